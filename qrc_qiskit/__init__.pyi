@@ -1,0 +1,29 @@
+from . import bounds as bounds
+from . import data as data
+from . import experiments as experiments
+from . import hardware as hardware
+from . import learning as learning
+from . import pac as pac
+from .data import make_task as make_task
+from .data import read_series as read_series
+from .learning import QRCClassifier as QRCClassifier
+from .learning import QRCRegressor as QRCRegressor
+from .learning import ReservoirFeatures as ReservoirFeatures
+from .learning import ShotPlanner as ShotPlanner
+from .learning import load_model as load_model
+from .reservoirs import PartialTraceReservoir as PartialTraceReservoir
+from .reservoirs import RandomReinitReservoir as RandomReinitReservoir
+from .reservoirs import input_domain as input_domain
+from .sampling import Samples as Samples
+from .sampling import choose_trotter_steps as choose_trotter_steps
+from .sampling import choose_window as choose_window
+from .sampling import fit_gates as fit_gates
+from .sampling import sample as sample
+from .sampling import save_calibration as save_calibration
+from .sampling import to_circuit as to_circuit
+from .sampling import to_static_circuits as to_static_circuits
+from .simulation import correlations as correlations
+from .simulation import engine_name as engine_name
+from .simulation import expectations as expectations
+
+__version__: str

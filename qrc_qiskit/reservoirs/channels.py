@@ -1,0 +1,75 @@
+"""T0 and T1 given as the user's own circuits."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .._checks import whole
+
+# (name, qubits, parameters), with the name one of u, cx, reset and measure.
+Operation = tuple[str, tuple[int, ...], tuple[float, ...]]
+
+
+@dataclass(frozen=True)
+class CircuitChannels:
+    """Two circuits on ``qubits`` reservoir qubits, followed by ancillas that start each step in 0."""
+
+    qubits: int
+    width: int
+    operations: tuple[tuple[Operation, ...], ...]
+
+    @classmethod
+    def from_circuits(cls, circuits: Any, qubits: int | None) -> "CircuitChannels":
+        """Copy a pair of Qiskit circuits. Without ``qubits``, ancilla registers are the ancillas."""
+        from qiskit import QuantumCircuit
+
+        if not (
+            isinstance(circuits, tuple | list)
+            and len(circuits) == 2
+            and all(isinstance(circuit, QuantumCircuit) for circuit in circuits)
+        ):
+            raise ValueError(
+                "base must be a PartialTraceReservoir or a pair of circuits (T0, T1); "
+                f"got {type(circuits).__name__}"
+            )
+        sizes = {circuit.num_qubits - circuit.num_ancillas for circuit in circuits}
+        if qubits is None and len(sizes) > 1:
+            raise ValueError(f"T0 and T1 act on {sorted(sizes)} qubits; say how many with qubits=")
+        return cls(
+            whole("qubits", min(sizes) if qubits is None else qubits, 1, min(sizes)),
+            max(circuit.num_qubits for circuit in circuits),
+            tuple(_operations(f"T{index}", circuit) for index, circuit in enumerate(circuits)),
+        )
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> "CircuitChannels":
+        """Invert ``dataclasses.asdict``."""
+        operations = tuple(
+            tuple((name, tuple(qubits), tuple(angles)) for name, qubits, angles in branch)
+            for branch in record["operations"]
+        )
+        return cls(record["qubits"], record["width"], operations)
+
+
+def _operations(label: str, circuit: Any) -> tuple[Operation, ...]:
+    from qiskit import transpile
+    from qiskit.transpiler import TranspilerError
+
+    if circuit.parameters:
+        raise ValueError(f"{label} has unbound parameters; assign them first")
+    if circuit.has_control_flow_op():
+        raise ValueError(f"{label} has control flow; write it with controlled gates and resets")
+    try:
+        # A step acts on the state that the last one left, so no qubit may be assumed to be 0.
+        flat = transpile(
+            circuit, basis_gates=["u", "cx"], optimization_level=0, qubits_initially_zero=False
+        )
+    except TranspilerError as error:
+        raise ValueError(f"{label} must consist of gates, resets and measurements") from error
+    ancillas = set(circuit.ancillas)
+    order = sorted(range(circuit.num_qubits), key=lambda index: circuit.qubits[index] in ancillas)
+    place = {flat.qubits[index]: position for position, index in enumerate(order)}
+    return tuple(
+        (step.name, tuple(place[qubit] for qubit in step.qubits), tuple(map(float, step.params)))
+        for step in flat.data
+        if step.name not in ("barrier", "delay")
+    )

@@ -1,0 +1,157 @@
+"""The Partial Trace Reservoir."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._checks import finite_array, real, whole
+from .formula import Exchange, merged, trotter_layer
+from .states import StartState
+from .topologies import MAX_QUBITS, Edge, Topology, topology_edges
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PartialTraceReservoir:
+    """The map ``rho -> tr_0[U (rho x (v|0><0| + (1-v)|1><1|)) U^dag]``, started maximally mixed.
+
+    ``U = exp(-i time H)`` with ``H = sum_{i<j} J_ij (X_i X_j + Y_i Y_j) + field sum_i Z_i``.
+
+    Args:
+        couplings: J, of shape ``(n+1, n+1)``, upper-triangular or symmetric. Index 0 is the ancilla.
+        field: The uniform field. It commutes with everything and changes no measured bit.
+        time: The evolution time of one step.
+        trotter_steps: None for the exact exponential; otherwise the product formula is the map.
+        trotter_order: 1 or 2.
+        gates: An explicit gate list in place of the formula, as ``fit_gates`` makes.
+    """
+
+    couplings: np.ndarray
+    field: float = 0.0
+    time: float = 1.0
+    trotter_steps: int | None = None
+    trotter_order: int = 2
+    gates: tuple[Exchange, ...] | None = None
+
+    def __post_init__(self) -> None:
+        checked: dict[str, Any] = {
+            "couplings": _upper_triangle(self.couplings),
+            "field": real("field", self.field),
+            "time": real("time", self.time, 0, strict=True),
+            "trotter_order": whole("trotter_order", self.trotter_order, 1, 2),
+        }
+        if self.trotter_steps is not None:
+            checked["trotter_steps"] = whole("trotter_steps", self.trotter_steps, 1, 10_000)
+        if self.gates is not None:
+            checked["gates"] = tuple(Exchange(*gate) for gate in self.gates)
+            checked["trotter_steps"] = checked.get("trotter_steps", 1)
+        self.__dict__.update(checked)
+
+    @classmethod
+    def random(
+        cls,
+        qubits: int,
+        topology: Topology = "all_to_all",
+        seed: Any = None,
+        *,
+        scale: float = 1.0,
+        **settings: Any,
+    ) -> "PartialTraceReservoir":
+        """Draw couplings uniformly from ``[-scale, scale]``; ``settings`` go to the constructor."""
+        edges = topology_edges(topology, qubits)
+        scale = real("scale", scale, 0, strict=True)
+        couplings = np.zeros((qubits + 1, qubits + 1))
+        draws = np.random.default_rng(seed).uniform(-scale, scale, len(edges))
+        couplings[tuple(zip(*edges, strict=True))] = draws
+        return cls(couplings, **settings)
+
+    @property
+    def qubits(self) -> int:
+        """The number n of reservoir qubits, without the ancilla."""
+        return len(self.couplings) - 1
+
+    @property
+    def alpha(self) -> float:
+        """The probability of reinitialisation, which a PTR does not have."""
+        return 0.0
+
+    @property
+    def base(self) -> "PartialTraceReservoir":
+        """What defines T0 and T1."""
+        return self
+
+    @property
+    def sigma(self) -> StartState:
+        """The initial state."""
+        return StartState.parse("mixed", self.qubits)
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        """The pairs of qubits that interact."""
+        if self.gates is not None:
+            return sorted({(min(gate[:2]), max(gate[:2])) for gate in self.gates})
+        return [(first, second) for first, second in np.argwhere(self.couplings).tolist()]
+
+    @cached_property
+    def layer(self) -> list[Exchange]:
+        """The gates of one Trotter step."""
+        if self.trotter_steps is None:
+            raise ValueError("the exact exponential has no gates; set trotter_steps")
+        if self.gates is not None:
+            return list(self.gates)
+        angles = (self.couplings + self.couplings.T) * (self.time / self.trotter_steps)
+        return trotter_layer(angles, self.edges, self.trotter_order)
+
+    def formula(self) -> list[Exchange]:
+        """The gates of one time step."""
+        return merged(self.layer * (self.trotter_steps or 1))
+
+    def with_trotter_steps(self, steps: int | None) -> "PartialTraceReservoir":
+        """The same Hamiltonian with another formula; None gives the exact exponential."""
+        return replace(self, trotter_steps=steps, gates=None)
+
+    def shortened(self, fraction: float) -> "PartialTraceReservoir":
+        """The step that stops after ``fraction`` of the evolution time."""
+        gates = self.gates and tuple(g._replace(angle=g.angle * fraction) for g in self.gates)
+        return replace(self, time=self.time * fraction, gates=gates)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values that ``reservoir_from_dict`` reads."""
+        names = ("field", "time", "trotter_steps", "trotter_order", "gates")
+        settings = {name: getattr(self, name) for name in names}
+        return {"kind": "ptr", "couplings": self.couplings.tolist(), **settings}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PartialTraceReservoir) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash((self.couplings.tobytes(), self.time, self.trotter_steps))
+
+    def __repr__(self) -> str:
+        return (
+            f"PartialTraceReservoir(qubits={self.qubits}, edges={len(self.edges)}, "
+            f"time={self.time:g}, trotter_steps={self.trotter_steps}, "
+            f"trotter_order={self.trotter_order})"
+        )
+
+
+def _upper_triangle(couplings: Any) -> np.ndarray:
+    matrix = finite_array("couplings", couplings)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
+        raise ValueError(
+            f"couplings must be square, of shape (n+1, n+1) with n >= 1; got {matrix.shape}"
+        )
+    whole("the number of qubits", len(matrix) - 1, 1, MAX_QUBITS)
+    if matrix.diagonal().any():
+        raise ValueError("couplings must have a zero diagonal: no qubit couples to itself")
+    upper, lower = np.triu(matrix), np.triu(matrix.T)
+    if lower.any() and np.abs(upper - lower).max() > 1e-12:
+        row, column = np.argwhere(np.abs(upper - lower) > 1e-12)[0]
+        raise ValueError(
+            f"couplings must be upper-triangular or symmetric; [{row}, {column}] is "
+            f"{upper[row, column]:g} and [{column}, {row}] is {lower[row, column]:g}"
+        )
+    upper += 0.0  # turns -0.0 into 0.0, so that equal reservoirs hash alike
+    upper.flags.writeable = False
+    return upper

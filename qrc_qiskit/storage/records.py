@@ -1,0 +1,125 @@
+"""Files that are either whole or absent, and the hashes that name them."""
+
+import dataclasses
+import hashlib
+import io
+import json
+import math
+import os
+import uuid
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+FORMAT = 1
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return _plain(dataclasses.asdict(value))
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return str(value) if isinstance(value, Path) else value
+
+
+def to_json(value: Any, indent: int | None = 2) -> str:
+    """Strict JSON: arrays become lists, and NaN and infinity become null."""
+    return json.dumps(_plain(value), indent=indent, allow_nan=False)
+
+
+def fingerprint(*definition: Any) -> str:
+    """A hash of plain values and arrays that is the same in every process."""
+
+    def digest_array(value: Any) -> Any:
+        if not isinstance(value, np.ndarray):
+            return _plain(value)
+        little_endian = np.ascontiguousarray(value, dtype="<f8")
+        return [value.shape, hashlib.sha256(little_endian.tobytes()).hexdigest()]
+
+    text = json.dumps(definition, sort_keys=True, default=digest_array)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Replace ``path`` in one step, after the content has reached the disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_record(path: Path, record: Mapping[str, Any]) -> None:
+    """Write a JSON record, stamped with the format version."""
+    write_bytes(path, (to_json({"format": FORMAT, **record}) + "\n").encode())
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """Read a record of this or an earlier format."""
+    try:
+        record = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is not valid JSON: {error}") from None
+    if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+        raise ValueError(f"{path} was not written by qrc-qiskit: it has no format number")
+    if record["format"] > FORMAT:
+        raise ValueError(
+            f"{path} has format {record['format']}, and this release reads up to {FORMAT}; "
+            "upgrade qrc-qiskit"
+        )
+    return record
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    """Write named arrays as a compressed ``.npz`` file without pickles."""
+    buffer = io.BytesIO()
+    # np.savez_compressed has no level, and its default is ten times slower on counts.
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+    write_bytes(path, buffer.getvalue())
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    """Read what :func:`write_arrays` wrote."""
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            return dict(archive)
+    except zipfile.BadZipFile as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+
+
+@contextmanager
+def exclusive(folder: Path, *, wait: bool) -> Iterator[None]:
+    """Hold the folder's lock, which the system frees if the process dies."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / ".lock").acquire(timeout=-1 if wait else 0)
+    except Timeout:
+        raise ValueError(f"another process is working in {folder}; let it finish") from None
+    with held:
+        yield
+
+
+def versions() -> dict[str, str]:
+    """The versions of the packages that a result depends on."""
+    names = ("qrc-qiskit", "qiskit", "qiskit-aer", "qiskit-ibm-runtime", "numpy", "scipy")
+    return {name: version(name) for name in names}
