@@ -86,10 +86,10 @@ def aer(reservoir, threads, fuse):
         circuit = QuantumCircuit(qubits + 1)
         for qubit in reservoir_qubits if not alpha else []:
             circuit.append(Kraus(list(_overwrite(0.5))).to_instruction(), [qubit])
-        for v in inputs:
+        for time, v in enumerate(inputs):
             circuit.append(Kraus(list(_overwrite(v))).to_instruction(), [0])
             circuit.compose(step, inplace=True, copy=False)
-            circuit.save_probabilities(reservoir_qubits, label="law", pershot=True)
+            circuit.save_probabilities(reservoir_qubits, label=str(time))
         return circuit
 
     built = {}
@@ -98,7 +98,8 @@ def aer(reservoir, threads, fuse):
         if len(inputs) not in built:
             built[len(inputs)] = prepare(inputs)
         result = simulator.run(built[len(inputs)], shots=1).result()
-        return np.array(result.data(0)["law"]) @ _signs(qubits)
+        saved = result.data(0)
+        return np.array([saved[str(time)] for time in range(len(inputs))]) @ _signs(qubits)
 
     return run
 

@@ -135,11 +135,10 @@ class FermionChain:
         return result
 
     def bits(
-        self, inputs: np.ndarray, rows: np.ndarray, window: int | None, shots: int, entropy: int
+        self, inputs: np.ndarray, rows: np.ndarray, window: int | None, shots: int, generators: Iterator[np.random.Generator]
     ) -> Iterator[np.ndarray]:
-        """For each row, ``(shots, qubits)`` bits that depend on that row and ``entropy`` alone."""
-        for row, mixture in zip(rows, self._mixtures(inputs, rows, window), strict=True):
-            rng = np.random.default_rng([entropy, row])
+        """For each row, ``(shots, qubits)`` bits from that row's generator."""
+        for rng, mixture in zip(generators, self._mixtures(inputs, rows, window), strict=True):
             probabilities = np.array([probability for probability, _ in mixture])
             counts = rng.multinomial(shots, probabilities / probabilities.sum())
             yield np.concatenate(

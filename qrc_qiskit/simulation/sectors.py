@@ -111,7 +111,7 @@ class SectorEngine(Engine):
         self.trace_row = np.concatenate([np.eye(size).ravel() for size in self._sizes])
         self.lanes = max(1, min(64, 16_000 // len(self.start)))
         if self.qubits <= 5:
-            self.dense_after = len(self.start) / 4
+            self.dense_after = len(self.start) ** 2 / 100
 
     def _kraus_for(self, ones: int, unitaries: list[np.ndarray]) -> tuple[np.ndarray, list[Any]]:
         """The operators that lead into one block: side by side, and as a list of adjoints."""

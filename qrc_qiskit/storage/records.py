@@ -73,8 +73,13 @@ def write_record(path: Path, record: Mapping[str, Any]) -> None:
 
 def read_record(path: Path) -> dict[str, Any]:
     """Read a record of this or an earlier format."""
+    return parse_record(path.read_bytes(), path)
+
+
+def parse_record(text: str | bytes, path: str | Path) -> dict[str, Any]:
+    """Parse a record that was found in ``path``."""
     try:
-        record = json.loads(path.read_bytes())
+        record = json.loads(text)
     except ValueError as error:
         raise ValueError(f"{path} is not valid JSON: {error}") from None
     if not isinstance(record, dict) or not isinstance(record.get("format"), int):

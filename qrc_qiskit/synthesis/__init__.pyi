@@ -8,3 +8,4 @@ from .device import Device as Device
 from .parts import Parts as Parts
 from .parts import input_angles as input_angles
 from .parts import reservoir_parts as reservoir_parts
+from .compilation import require_support as require_support

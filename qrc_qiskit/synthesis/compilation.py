@@ -58,16 +58,21 @@ def compile_tiles(
     parts: Parts, device: Device, count: int | None, *, decoupling: bool = False
 ) -> list[CompiledTile]:
     """Place ``count`` copies of the parts, or as many as fit well, and compile each."""
+    require_support(parts, device)
+    places = place(parts, device.target, count, device.name)
+    return [_compile(parts, device, qubits, decoupling) for qubits in places]
+
+
+def require_support(parts: Parts, device: Device) -> None:
+    """Refuse a device that is too small, or cannot reset."""
+    if parts.width > (size := device.target.num_qubits):
+        raise ValueError(f"the reservoir needs {parts.width} qubits; {device.name} has {size}")
     needs_reset = any("reset" in piece.count_ops() for piece in parts.circuits())
     if needs_reset and "reset" not in device.target:
         raise ValueError(
             f"{device.name} has no reset instruction, which the reservoir needs at every step; "
             "choose a device that has one, such as a Heron"
         )
-    return [
-        _compile(parts, device, qubits, decoupling)
-        for qubits in place(parts, device.target, count, device.name)
-    ]
 
 
 def _compile(parts: Parts, device: Device, qubits: tuple[int, ...], decoupling: bool) -> CompiledTile:

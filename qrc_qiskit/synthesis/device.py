@@ -47,7 +47,9 @@ class Device:
             qubit_properties=[known[qubit] for qubit in qubits] if known else None,
             **{name: getattr(source, name) for name in _TIMING},
         )
-        for name in sorted(set(source.operation_names) & set(_STANDARD) - {"delay"}):
+        # IBM's fractional rzz takes a limited range of angles, which a copy would not know.
+        skipped = {"delay", "rzz"} if "cz" in source else {"delay"}
+        for name in sorted(set(source.operation_names) & set(_STANDARD) - skipped):
             properties: dict[Any, Any] = {}
             for place, entry in source[name].items():
                 if place is None:

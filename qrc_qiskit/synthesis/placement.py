@@ -24,8 +24,6 @@ def place(parts: Parts, target: Target, count: int | None, name: str) -> list[tu
 
     A tile lists the device qubit of each of the parts' qubits.
     """
-    if parts.width > target.num_qubits:
-        raise ValueError(f"the reservoir needs {parts.width} qubits; {name} has {target.num_qubits}")
     couplers = _coupler_errors(target)
     if couplers is None:
         if count not in (None, 1):

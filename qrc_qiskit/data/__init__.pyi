@@ -1,0 +1,9 @@
+from .files import read_columns as read_columns
+from .files import read_series as read_series
+from .options import ReadOptions as ReadOptions
+from .tasks import AR_COEFFICIENT as AR_COEFFICIENT
+from .tasks import TASKS as TASKS
+from .tasks import Task as Task
+from .tasks import make_task as make_task
+from .tasks import parse_task as parse_task
+from .times import next_times as next_times

@@ -1,0 +1,15 @@
+from .ledger import DEFAULT_BUDGET as DEFAULT_BUDGET
+from .ledger import HardwareError as HardwareError
+from .ledger import check_budget as check_budget
+from .ledger import spent_seconds as spent_seconds
+from .ledger import store_folder as store_folder
+from .providers import IBMProvider as IBMProvider
+from .providers import Provider as Provider
+from .providers import service_errors as service_errors
+from .request import Request as Request
+from .request import describe_chunk as describe_chunk
+from .workload import NOT_IN_ESTIMATE as NOT_IN_ESTIMATE
+from .workload import Program as Program
+from .workload import Workload as Workload
+from .workload import repeated as repeated
+from .request import send_all as send_all

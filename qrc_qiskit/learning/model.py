@@ -1,0 +1,168 @@
+"""A trained model: prediction on true inputs, closed-loop generation, and its file."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import storage
+from .._checks import whole
+from ..sampling import Samples, resolve_backend
+from .design import Design
+from .features import Measurement
+from .framing import Framing, carried_forward
+from .problem import Problem
+from .readouts import Fitter, Readout
+from .settings import ExecutionSettings, Recipe
+
+
+def warmup_steps(design: Design, problem: Problem, recipe: Recipe) -> int:
+    """The first steps, left out of the fit because their circuits read less than a window."""
+    if problem.spans is not None:
+        return 0
+    if recipe.warmup is not None:
+        return recipe.warmup
+    return min(max(design.window or 1, recipe.readout.lags) - 1, problem.train_end // 4)
+
+
+class Training:
+    """A problem's features, ready to be fitted."""
+
+    def __init__(
+        self, design: Design, problem: Problem, recipe: Recipe, measured: Sequence[Measurement]
+    ) -> None:
+        self.design, self.recipe, self.targets = design, recipe, problem.targets
+        self.warmup = warmup_steps(design, problem, recipe)
+        self.train, self.validation = problem.split(self.warmup)
+        self.seen = np.concatenate([self.train, self.validation])
+        readout, shift = recipe.readout, None
+        self.features = problem.pooled(design.features(measured, problem.inputs, problem.rows(), readout))
+        if readout.deploy_shots and isinstance(measured[0], Samples):
+            from .shot_noise import ShotNoise
+
+            if problem.spans is not None:
+                raise ValueError("deploy_shots does not apply to whole sequences")
+            noise = ShotNoise([group[self.seen] for group in measured], readout, recipe.seed)  # type: ignore[misc]
+            shift = noise.shift(self.features[self.train], readout.deploy_shots)
+        self.fitter = Fitter(readout, sum(design.sizes), shift)
+
+    def held_out_model(self) -> "Model":
+        """The model that has not been fitted to the validation part."""
+        readout, _ = self.fitter.tuned(self.features, self.targets, self.train, self.validation)
+        return Model(self.design, self.recipe, readout, self.warmup)
+
+    def model(self) -> "Model":
+        """The ridge is chosen on the validation part; the weights come from both parts."""
+        readout = self.fitter.fit(self.features, self.targets, self.train, self.validation)
+        return Model(self.design, self.recipe, readout, self.warmup)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Holds no state: each prediction depends on the last ``memory`` inputs that it is given.
+
+    Attributes:
+        readout: None for features alone.
+        framing: How a forecaster reads its series. None maps inputs to targets as they are.
+        labels: What the caller wants stored with it, such as column names and classes.
+    """
+
+    design: Design
+    recipe: Recipe
+    readout: Readout | None
+    warmup: int
+    framing: Framing | None = None
+    labels: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def memory(self) -> int:
+        """How many of the latest values can affect a prediction."""
+        return max(self.design.window or 1, self.recipe.readout.lags) + 1
+
+    @property
+    def deployment(self) -> ExecutionSettings:
+        """How new data is run: as in training, but at ``deploy_shots`` if that is set."""
+        shots = self.recipe.readout.deploy_shots
+        if shots is None:
+            return self.recipe.execution
+        return self.recipe.execution.model_copy(update={"shots": None if shots == math.inf else int(shots)})
+
+    def features(self, series: np.ndarray, rows: np.ndarray, execution: ExecutionSettings | None = None) -> np.ndarray:
+        """Measure the reservoir at ``rows`` of a series without gaps."""
+        inputs, readout = self.framing.inputs(series) if self.framing else series, self.recipe.readout
+        execution = execution or self.deployment
+        measured = self.design.measure(inputs, execution, self.recipe.seed, rows, zz=readout.zz)
+        return self.design.features(measured, inputs, rows, readout)
+
+    def outputs(self, features: np.ndarray, current: np.ndarray) -> np.ndarray:
+        """Predictions in the user's units, from features and the series' values at their rows."""
+        if self.readout is None:
+            raise ValueError("this model has features but no readout")
+        readings = self.readout(features)
+        return self.framing.forecast(current, readings) if self.framing else readings
+
+    def predict(self, series: np.ndarray, first: int = 0) -> np.ndarray:
+        """One step from true inputs, for each row from ``first``; earlier rows are history."""
+        series, rows = carried_forward(series), np.arange(first, len(series))
+        return self.outputs(self.features(series, rows), series[rows])
+
+    def generate(self, series: np.ndarray, steps: int, origins: Any = None) -> np.ndarray:
+        """Closed loop: feed predictions back, after each row of ``origins`` (the last by default).
+
+        Returns ``(origins, steps, outputs)``.
+        """
+        assert self.readout is not None
+        if len(self.readout.intercept) != series.shape[1]:
+            raise ValueError(
+                f"closed-loop generation feeds outputs back as inputs, but the model has "
+                f"{series.shape[1]} input(s) and {len(self.readout.intercept)} output(s)"
+            )
+        ends = np.array([len(series) - 1] if origins is None else origins)
+        memory = min(self.memory, int(ends.min()) + 1) if len(ends) == 1 else self.memory
+        paths = carried_forward(series)[(ends[:, None] + np.arange(1 - memory, 1)).clip(0)]
+        backend = resolve_backend(self.deployment.backend)
+        execution = self.deployment.model_copy(update={"backend": backend})
+        generated = []
+        for step in range(whole("steps", steps)):
+            # The paths lie end to end, each as long as the window. The leading rows are never read:
+            # they move the row numbers, which key the shots, so that each step gets fresh ones.
+            flat = np.pad(paths.reshape(-1, series.shape[1]), ((step, 0), (0, 0)), mode="edge")
+            rows = step + paths.shape[1] * np.arange(1, len(paths) + 1) - 1
+            generated.append(self.outputs(self.features(flat, rows, execution), flat[rows]))
+            paths = np.concatenate([paths, generated[-1][:, None]], axis=1)[:, -self.memory :]
+        return np.stack(generated, axis=1)
+
+    def save(self, path: str | Path) -> None:
+        """Write versioned JSON. A backend object is not stored, only a backend's name."""
+        recipe = self.recipe.model_dump(include=set(Recipe.model_fields), exclude={"execution": {"backend"}})
+        backend = self.recipe.execution.backend
+        recipe["execution"]["backend"] = backend if isinstance(backend, str | Path) else None
+        if recipe["readout"]["deploy_shots"] == math.inf:
+            recipe["readout"]["deploy_shots"] = "inf"
+        record = {"recipe": recipe, "design": self.design.to_dict(), "warmup": self.warmup}
+        parts = {"readout": self.readout, "framing": self.framing}
+        fitted = {name: part and asdict(part) for name, part in parts.items()}
+        storage.write_record(Path(path), {**record, **fitted, "labels": self.labels})
+
+    @classmethod
+    def load(cls, path: str | Path, **execution: Any) -> "Model":
+        """Read a model's file, or a run folder's model. ``execution`` overrides stored settings."""
+        path = Path(path) / "model.json" if Path(path).is_dir() else Path(path)
+        record = storage.read_record(path)
+        if not {"recipe", "design", "readout"} <= record.keys():
+            raise ValueError(f"{path} is not a saved model")
+        record["recipe"]["execution"] |= execution
+        if "shots" in execution:
+            record["recipe"]["readout"]["deploy_shots"] = None
+        if record["recipe"]["execution"]["backend"] is None:
+            raise ValueError("this model ran on a backend object, which is not stored; give backend")
+        stored, readout = record["readout"], None
+        if stored:
+            arrays = {name: np.array(stored[name]) for name in ("weights", "intercept", "factors") if stored[name]}
+            readout = Readout(ridge=stored["ridge"], **arrays)
+        framing = record["framing"] and Framing(**record["framing"])
+        design, recipe = Design.from_dict(record["design"]), Recipe.parse(record["recipe"])
+        return cls(design, recipe, readout, record["warmup"], framing, record["labels"])

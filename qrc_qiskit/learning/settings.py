@@ -1,0 +1,206 @@
+"""The settings of a model. Job files and estimators share them, with their defaults and checks."""
+
+import math
+import re
+from typing import Annotated, Any, Literal, Self, get_args
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from .._checks import suggestion
+from ..hardware import DEFAULT_BUDGET
+from ..reservoirs import (
+    PartialTraceReservoir,
+    RandomReinitReservoir,
+    Reservoir,
+    input_domain,
+)
+from ..sampling import MAX_SHOTS, Options
+
+
+def _word(value: Any) -> Any:
+    return re.sub(r"[-\s]+", "_", value.strip().lower()) if isinstance(value, str) else value
+
+
+def _count(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+def _or_none(*words: Any) -> BeforeValidator:
+    return BeforeValidator(lambda value: None if _word(value) in words else value)
+
+
+Word = BeforeValidator(_word)
+Count = Annotated[int, BeforeValidator(_count)]
+Positive = Annotated[Count, Field(ge=1)]
+Shots = Annotated[
+    Annotated[Positive, Field(le=MAX_SHOTS)] | None, _or_none("exact", "inf", "infinity", math.inf)
+]
+Automatic = Annotated[Positive | None, _or_none("auto")]
+
+
+class Section(BaseModel):
+    """Settings that refuse unknown keys, and report a fault in one line."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        plain = {
+            _word(key): value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+            for key, value in values.items()
+        }
+        if len(plain) < len(values):
+            raise ValueError("a key is given twice, in different spellings")
+        for key in plain.keys() - cls.model_fields.keys():
+            homes = [
+                name
+                for name, field in cls.model_fields.items()
+                for kind in (field.annotation, *get_args(field.annotation))
+                if key in getattr(kind, "model_fields", ())
+            ]
+            hint = f"it belongs under [{homes[0]}]" if homes else suggestion(key, cls.model_fields)
+            raise ValueError(f"unknown key {key!r}; {hint}")
+        return plain
+
+    @classmethod
+    def parse(cls, values: dict[str, Any]) -> Self:
+        """Check plain values."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            fault = error.errors()[0]
+        # Parts with brackets or type names say which alternative of a union failed.
+        place = ".".join(p for p in map(str, fault["loc"]) if re.fullmatch(r"[a-z_]+", p) and p not in ("str", "int", "float", "bool"))
+        message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        got = "" if isinstance(fault["input"], dict) else f"; got {fault['input']!r:.60}"
+        raise ValueError(f"{place}: {message}{got}".removeprefix(": "))
+
+
+class ReservoirSettings(Section):
+    """The family from which reservoirs are drawn."""
+
+    kind: Annotated[Literal["ptr", "rrr"], Word] = "ptr"
+    qubits: Positive = 4
+    topology: Annotated[str, Word] | list[list[Count]] = "line"
+    couplings: list[list[float]] | None = None
+    scale: float = 1.0
+    field: float = 0.0
+    time: float = 1.0
+    trotter_steps: Annotated[Positive | None, _or_none("exact")] = 1
+    trotter_order: Count = 1
+    alpha: Annotated[float, Field(ge=0, le=1)] = 0.2
+    sigma: str | None = None
+    search: Annotated[Count, Field(ge=0, le=100_000)] = 100
+    domain: Annotated[Literal["unit", "paper"], Word] = "unit"
+    epsilon: float = 0.05
+    virtual_nodes: Annotated[Positive, Field(le=100)] = 1
+    copies: Annotated[Positive, Field(le=100)] = 1
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        drawn = self.draw(0)
+        if self.couplings is not None:
+            if "qubits" in self.model_fields_set and drawn.qubits != self.qubits:
+                raise ValueError(f"qubits is {self.qubits}, but couplings is for {drawn.qubits}")
+            if self.copies > 1:
+                raise ValueError("copies are drawn at random, so couplings cannot be given")
+            self.__dict__["qubits"] = drawn.qubits
+        if self.kind == "ptr" and (self.sigma is not None or self.alpha != 0.2):
+            raise ValueError('alpha and sigma belong to kind = "rrr"')
+        input_domain(self.kind, self.epsilon)
+        return self
+
+    def draw(self, seed: Any) -> Reservoir:
+        """One reservoir of the family."""
+        formula = self.model_dump(include={"field", "time", "trotter_steps", "trotter_order"})
+        if self.couplings is None:
+            ptr = PartialTraceReservoir.random(
+                self.qubits, self.topology, seed, scale=self.scale, **formula
+            )
+        else:
+            ptr = PartialTraceReservoir(self.couplings, **formula)  # type: ignore[arg-type]
+        return ptr if self.kind == "ptr" else RandomReinitReservoir(ptr, self.alpha, self.sigma)
+
+    @property
+    def input_domain(self) -> tuple[float, float]:
+        """The interval onto which inputs are mapped."""
+        return (0.0, 1.0) if self.domain == "unit" else input_domain(self.kind, self.epsilon)
+
+
+class ReadoutSettings(Section):
+    """The features, and the class of functions that is fitted to them."""
+
+    kind: Annotated[Literal["linear", "polynomial", "multiplexed"], Word] = "polynomial"
+    degree: Annotated[Positive, Field(le=6)] = 2
+    ridge: Annotated[Annotated[float, Field(ge=0)] | None, _or_none("auto")] = None
+    box: bool = False
+    bias_limit: Annotated[float, Field(gt=0)] = 1.0
+    zz: bool = False
+    lags: Annotated[Count, Field(ge=0, le=1000)] = 0
+    deploy_shots: Annotated[float, Field(ge=1, allow_inf_nan=True)] | None = None
+
+    @model_validator(mode="after")
+    def _linear_has_degree_one(self) -> Self:
+        if self.kind == "linear":
+            self.__dict__["degree"] = 1
+        return self
+
+
+class ExecutionSettings(Section):
+    """Where and how the circuits run. No number of ``shots`` means exact expectations."""
+
+    backend: Any = "aer"
+    shots: Shots = 1024
+    window: Automatic = None
+    tiles: Automatic = None
+    literal: bool = False
+    reset_error: Annotated[float, Field(ge=0, le=1)] = 0.0
+    mitigation: bool = False
+    decoupling: bool = False
+    budget: Annotated[float, Field(ge=0)] = DEFAULT_BUDGET
+
+    @property
+    def options(self) -> Options:
+        """The part that a sampler takes."""
+        return Options(**self.model_dump(exclude={"backend", "shots", "window"}))
+
+
+class Recipe(Section):
+    """Everything that defines a model but its data."""
+
+    seed: Annotated[Count, Field(ge=0)] = 0
+    warmup: Annotated[Annotated[Count, Field(ge=0)] | None, _or_none("auto")] = None
+    reservoir: ReservoirSettings = Field(default_factory=ReservoirSettings)
+    readout: ReadoutSettings = Field(default_factory=ReadoutSettings)
+    execution: ExecutionSettings = Field(default_factory=ExecutionSettings)
+
+    @model_validator(mode="after")
+    def _enough_shots(self) -> Self:
+        degree, shots, deployed = self.readout.degree, self.execution.shots, self.readout.deploy_shots
+        require_shots(min(shots or math.inf, deployed or math.inf), degree)
+        if deployed is not None and (shots or 0) < 4 * degree:
+            raise ValueError(f"deploy_shots needs training shots, at least {4 * degree} of them")
+        return self
+
+    def changed(self, **sections: Any) -> Self:
+        """A checked copy, such as ``changed(seed=1, execution={"shots": 64})``."""
+        values = self.model_dump()
+        values["execution"]["backend"] = self.execution.backend
+        for name, change in sections.items():
+            values[name] = values[name] | change if isinstance(change, dict) else change
+        return self.parse(values)
+
+
+def require_shots(shots: float, degree: int) -> None:
+    """An unbiased product takes each factor from another shot."""
+    if shots < degree:
+        raise ValueError(
+            f"a readout of degree {degree} needs at least {degree} shots for unbiased products; "
+            f"got {shots:g}"
+        )

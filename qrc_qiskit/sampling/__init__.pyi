@@ -1,0 +1,17 @@
+from .backends import Backend as Backend
+from .backends import resolve_backend as resolve_backend
+from .backends import save_calibration as save_calibration
+from .choices import MAX_WINDOW as MAX_WINDOW
+from .choices import choose_trotter_steps as choose_trotter_steps
+from .choices import choose_window as choose_window
+from .choices import trotterised as trotterised
+from .circuits import to_circuit as to_circuit
+from .circuits import to_static_circuits as to_static_circuits
+from .fitting import fit_gates as fit_gates
+from .laws import Laws as Laws
+from .sampler import MAX_SHOTS as MAX_SHOTS
+from .sampler import Options as Options
+from .sampler import Sampler as Sampler
+from .sampler import sample as sample
+from .samples import Exact as Exact
+from .samples import Samples as Samples

@@ -1,0 +1,79 @@
+"""Windows and Trotter steps, chosen from their measured effect on the Z's."""
+
+from typing import Any
+
+import numpy as np
+
+from .._checks import real, unit_inputs
+from ..reservoirs import Reservoir, check_reservoir
+from ..simulation import Simulator, engine_name, unrolled
+
+TOLERANCE = 0.01
+MAX_WINDOW = 200
+MAX_TROTTER_STEPS = 1000
+_WITNESSES = 16
+
+
+def _require_measurable(reservoir: Reservoir, setting: str) -> None:
+    if engine_name(reservoir) is None:
+        raise ValueError(
+            f"{reservoir.qubits} qubits are too many to measure the effect of {setting}; set it"
+        )
+
+
+def choose_window(reservoir: Reservoir, v: Any, tolerance: float = TOLERANCE) -> int:
+    """The shortest window that keeps every Z within ``tolerance`` of the whole history's."""
+    _require_measurable(reservoir, "window")
+    tolerance = real("tolerance", tolerance, 0, strict=True)
+    inputs, rows, columns = unrolled(v, 1, None)
+    assert columns is not None
+    simulator = Simulator(reservoir)
+    whole = simulator.z(inputs, rows, None)
+
+    def errors(steps: np.ndarray, window: int) -> np.ndarray:
+        return np.abs(simulator.z(inputs, rows[steps], window * columns) - whole[steps]).max(axis=1)
+
+    # The error need not fall steadily, so every window is tried: first on the few steps that
+    # defeated shorter ones, and on all steps only if it passes there.
+    witnesses = np.unique(np.linspace(0, len(rows) - 1, _WITNESSES).astype(int))
+    for window in range(1, MAX_WINDOW + 1):
+        late = witnesses[witnesses >= window]
+        if len(late) and errors(late, window).max() > tolerance:
+            continue
+        everywhere = errors(np.arange(len(rows)), window)
+        if everywhere.max() <= tolerance:
+            return window
+        witnesses = np.sort(np.argsort(everywhere)[-_WITNESSES:])
+    raise ValueError(
+        f"this reservoir forgets too slowly: no window up to {MAX_WINDOW} keeps every Z within "
+        f"{tolerance:g} of the whole history's. Pass window yourself"
+    )
+
+
+def choose_trotter_steps(
+    reservoir: Reservoir, v: Any, window: int | None = None, tolerance: float = TOLERANCE
+) -> int:
+    """The fewest Trotter steps that keep every Z within ``tolerance`` of the exact exponential's."""
+    _require_measurable(reservoir, "trotter_steps")
+    tolerance = real("tolerance", tolerance, 0, strict=True)
+    inputs, rows, span = unrolled(v, window, None)
+    exact = Simulator(reservoir.with_trotter_steps(None)).z(inputs, rows, span)
+    for steps in range(1, MAX_TROTTER_STEPS + 1):
+        simulator = Simulator(reservoir.with_trotter_steps(steps))
+        if all(
+            np.abs(simulator.z(inputs, rows[:count], span) - exact[:count]).max() <= tolerance
+            for count in sorted({min(30, len(rows)), len(rows)})
+        ):
+            return steps
+    raise ValueError(
+        f"{MAX_TROTTER_STEPS} Trotter steps do not keep every Z within {tolerance:g} of the exact "
+        "exponential's; shorten the time, or set trotter_steps yourself"
+    )
+
+
+def trotterised(reservoir: Reservoir, v: Any, window: int | None = None) -> Reservoir:
+    """The reservoir that circuits run: the same one, unless it is an exact exponential."""
+    check_reservoir(reservoir)
+    if reservoir.trotter_steps is not None:
+        return reservoir
+    return reservoir.with_trotter_steps(choose_trotter_steps(reservoir, unit_inputs(v), window))

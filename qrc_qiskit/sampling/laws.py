@@ -1,0 +1,82 @@
+"""Outcome laws, from which any number of shots can be drawn."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..simulation import z_table
+from .samples import CALIBRATION_SHOTS, Exact, Samples
+
+
+def row_generators(entropy: int, rows: np.ndarray, inputs: np.ndarray) -> Iterator[np.random.Generator]:
+    """A stream for each row, fixed by the seed, the row's number and its input.
+
+    A series then gets the same shots in pieces as whole, and later inputs cannot change them.
+    """
+    bits = np.random.Philox(key=entropy)
+    generator, state = np.random.Generator(bits), bits.state
+    state["state"]["key"], state["buffer"] = state["state"]["key"].tolist(), [0] * 4
+    for row, word in zip(rows.tolist(), inputs[rows].view(np.uint64).tolist(), strict=True):
+        state["state"]["counter"] = (0, 0, word, row)
+        bits.state = state
+        yield generator
+
+
+@dataclass(frozen=True, eq=False)
+class Laws:
+    """Outcome probabilities ``(steps, tiles, 2**n)``.
+
+    ``readout`` is the true mean measured Z of a prepared 0 and 1, ``(tiles, 2, n)``, if the shots
+    are to be mitigated.
+    """
+
+    probabilities: np.ndarray
+    readout: np.ndarray | None = None
+
+    def __getitem__(self, steps: slice | np.ndarray) -> "Laws":
+        return replace(self, probabilities=self.probabilities[steps])
+
+    def exact(self, *, zz: bool = False) -> Exact:
+        """The limit of infinitely many shots, calibration shots included."""
+        tiles = self.probabilities.shape[1]
+        limit = replace(Samples.from_table(self.probabilities / tiles), calibration=self.readout)
+        limit.__dict__["shots"] = 1
+        return Exact(limit.z, limit.zz if zz else None)
+
+    def tile_z(self) -> np.ndarray:
+        """Each tile's Z's before mitigation, ``(steps, tiles, n)``."""
+        return self.probabilities @ z_table(self.probabilities.shape[2].bit_length() - 1).T
+
+    def counts(self, shots: int, rng: np.random.Generator | Iterator[np.random.Generator]) -> np.ndarray:
+        """Draw from one generator, or from one for each step. Tiles share the shots equally."""
+        steps, tiles, size = self.probabilities.shape
+        # The sampler branches at probabilities such as 0 and 1/2, which symmetric reservoirs hit.
+        # A fixed tilt, far below any shot noise, keeps rounding errors from changing its path.
+        laws = (self.probabilities.clip(0) + 1e-13) * (1 + 1e-11 * np.sqrt(np.arange(size)))
+        laws /= laws.sum(axis=2, keepdims=True)
+        each, spare = divmod(shots, tiles)
+        shares = each + (np.arange(tiles) < spare)
+        if isinstance(rng, np.random.Generator):
+            shares = rng.permuted(np.tile(shares, (steps, 1)), axis=1) if spare else shares
+            return rng.multinomial(shares, laws).astype(np.int32)
+        counts = np.empty(laws.shape, dtype=np.int32)
+        if tiles == 1:
+            for step, (law, generator) in enumerate(zip(laws[:, 0], rng, strict=True)):
+                counts[step] = generator.multinomial(shots, law)
+        else:
+            for step, (law, generator) in enumerate(zip(laws, rng, strict=True)):
+                counts[step] = generator.multinomial(generator.permutation(shares), law)
+        return counts
+
+    def draw(self, shots: int, rng: np.random.Generator) -> Samples:
+        """A fresh run of ``shots`` per step."""
+        samples = Samples.from_table(self.counts(shots, rng))
+        return replace(samples, calibration=measured_readout(self.readout, rng))
+
+
+def measured_readout(readout: np.ndarray | None, rng: np.random.Generator) -> np.ndarray | None:
+    """What calibration circuits would find."""
+    if readout is None:
+        return None
+    return 2 * rng.binomial(CALIBRATION_SHOTS, (1 + readout.clip(-1, 1)) / 2) / CALIBRATION_SHOTS - 1

@@ -1,0 +1,61 @@
+"""The device protocol on Aer, circuit by circuit and shot by shot."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from qiskit import QuantumCircuit
+
+from .._progress import track
+from ..reservoirs import Reservoir
+from ..simulation.noise import Noise
+from ..simulation.trajectories import run_shots, trajectory_method
+from ..synthesis import Parts, coin_circuit, input_angles, static_circuit
+from .branches import Branches, mixture
+from .laws import row_generators
+from .samples import Samples
+
+
+def literal_samples(
+    reservoir: Reservoir,
+    tiles: Sequence[tuple[Parts, Noise]],
+    series: tuple[np.ndarray, np.ndarray, int],
+    shots: int,
+    entropy: int,
+    *,
+    coins: bool,
+) -> Samples:
+    """Run an unrolled (inputs, rows, window) series, an RRR with ``coins`` or as static circuits."""
+    inputs, rows, window = series
+    angles = input_angles(inputs)
+
+    @cache
+    def circuit(tile: int, branches: Branches) -> tuple[QuantumCircuit, str]:
+        parts = tiles[tile][0]
+        if coins:
+            built = coin_circuit(parts, reservoir.alpha, len(branches))
+        else:
+            built = static_circuit([(parts, range(parts.width))], branches)
+        return built, trajectory_method(built)
+
+    def run(tile: int, row: int, count: int, rng: np.random.Generator) -> list[np.ndarray]:
+        plan = [((0,) * min(window, row + 1), np.array([count]))]
+        if not coins:
+            plan = list(mixture(reservoir, inputs, np.array([row]), window, plan[0][1], rng.binomial))
+        results = []
+        for branches, (number,) in plan:
+            free, method = circuit(tile, branches)
+            bound = free.assign_parameters(angles[row + 1 - free.num_parameters : row + 1])
+            results.append(run_shots(bound, method, tiles[tile][1], int(number), rng))
+        return results
+
+    circuit(0, (0,) * min(window, int(rows[-1]) + 1))  # refuses the longest before any work
+    bits = np.empty((len(rows), shots, reservoir.qubits), dtype=np.uint8)
+    served = np.empty((len(rows), shots), dtype=np.int16)
+    generators = track(row_generators(entropy, rows, inputs), "Running circuits", len(rows))
+    for step, rng in enumerate(generators):
+        served[step] = np.sort(rng.permutation(len(tiles))[np.arange(shots) % len(tiles)])
+        shares = zip(*np.unique(served[step], return_counts=True), strict=True)
+        found = [run(int(tile), int(rows[step]), int(count), rng) for tile, count in shares]
+        bits[step] = np.concatenate([part for parts in found for part in parts])
+    return Samples.from_bits(bits, served)

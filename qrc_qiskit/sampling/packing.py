@@ -1,0 +1,118 @@
+"""Packing the shots of a series into tiled circuits, and unpacking the results.
+
+A job has one shot count. A slot is that many shots of one tile in one binding. Slots are dealt to
+the tiles in turn, so that each step gets its share of each, and every tile works through its slots
+in an order of its own, so that drift falls on all steps alike.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .._checks import require_memory
+from ..hardware import Program, Workload, repeated
+from ..reservoirs import Reservoir
+from ..synthesis import CompiledTile, calibration_circuit, input_angles, static_circuit
+from .branches import Branches, mixture
+from .samples import CALIBRATION_SHOTS, Samples
+
+_MAX_SLOT_SHOTS = 100_000
+_BINDING_COST = 2  # in shots; IBM publishes no figure, but each binding must be loaded
+
+
+def _slot_shots(counts: dict[Branches, np.ndarray], shots: int, tiles: int) -> int:
+    """The shot count that wastes the least on part-filled slots and on loading bindings."""
+    rounds = -(-shots // (tiles * _MAX_SLOT_SHOTS))
+    largest = -(-shots // (tiles * rounds))
+    if all(np.isin(row_counts, (0, shots)).all() for row_counts in counts.values()):
+        return largest
+    sizes, numbers = np.unique(np.concatenate(list(counts.values())), return_counts=True)
+    options = np.unique(np.geomspace(1, largest, 40).round().astype(int))
+    slots = -(-sizes // options[:, None]) @ numbers
+    return int(options[(slots * (options + _BINDING_COST)).argmin()])
+
+
+def _deal(slots: np.ndarray, tiles: int, rng: np.random.Generator) -> np.ndarray:
+    """Arrange ``(slots, shots)`` owners as ``(bindings, tiles, shots)``; -1 marks a spare shot."""
+    dealt = np.pad(slots, ((0, -len(slots) % tiles), (0, 0)), constant_values=-1)
+    dealt = dealt.reshape(-1, tiles, slots.shape[1])[:, rng.permutation(tiles)]
+    order = rng.permuted(np.tile(np.arange(len(dealt))[:, None], tiles), axis=0)
+    return dealt[order, np.arange(tiles)]
+
+
+def _own_slots(counts: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Slots that each serve one step, whose inputs they are bound to."""
+    steps = rng.permutation(np.flatnonzero(counts)).astype(np.int32)
+    needed = -(-counts[steps] // size)
+    position = np.arange(needed.sum()) - (needed.cumsum() - needed).repeat(needed)
+    each, spare = (part.repeat(needed) for part in np.divmod(counts[steps], needed))
+    turn = (position + rng.integers(needed).repeat(needed)) % needed.repeat(needed)
+    used = np.arange(size) < (each + (turn < spare))[:, None]
+    return np.where(used, steps.repeat(needed)[:, None], np.int32(-1))
+
+
+def _shared_slots(counts: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Slots of a circuit without inputs, whose shots can serve any step."""
+    owners = rng.permutation(np.arange(len(counts), dtype=np.int32).repeat(counts))
+    return np.pad(owners, (0, -len(owners) % size), constant_values=-1).reshape(-1, size)
+
+
+def pack(
+    reservoir: Reservoir,
+    tiles: Sequence[CompiledTile],
+    series: tuple[np.ndarray, np.ndarray, int],
+    shots: int,
+    rng: np.random.Generator,
+    *,
+    mitigation: bool,
+) -> Workload:
+    """The workload for an unrolled (inputs, rows, window) series."""
+    inputs, rows, window = series
+    require_memory("these shots", (24 + 4 * reservoir.qubits) * len(rows) * shots)
+    device, placed = tiles[0].device, [tile.for_hardware() for tile in tiles]
+    width, angles = device.target.num_qubits, input_angles(inputs)
+    counts = dict(mixture(reservoir, inputs, rows, window, np.full(len(rows), shots), rng.binomial))
+    bound = {key: n for key, n in counts.items() if key and tiles[0].parts.inject is not None}
+    size = _slot_shots(bound or {(): np.array([shots])}, shots, len(tiles))
+
+    programs, owners = [], {}
+    keys = list(counts)
+    for index, branches in enumerate(keys[place] for place in rng.permutation(len(keys))):
+        slots = (_own_slots if branches in bound else _shared_slots)(counts[branches], size, rng)
+        owners[f"owners-{index}"] = dealt = _deal(slots, len(tiles), rng)
+        circuit = static_circuit(placed, branches, width)
+        if branches in bound:
+            ends = rows[dealt[:, :, 0]]  # a spare slot repeats the last step
+            values = angles[ends[..., None] + np.arange(1 - len(branches), 1)]
+            programs.append(Program(circuit, values.reshape(len(dealt), -1)))
+        else:
+            programs.append(repeated(circuit, len(dealt)))
+    if mitigation:
+        bindings = -(-CALIBRATION_SHOTS // size)
+        programs += [repeated(calibration_circuit(placed, bit, width), bindings) for bit in (0, 1)]
+    record = {
+        "steps": len(rows),
+        "qubits": [tile.qubits for tile in tiles],
+        "step_cost": tiles[0].step_cost,
+        "calibration": device.to_dict(),
+    }
+    return Workload(programs, size, device.target, device.rep_delay, record, owners)
+
+
+def unpack(results: list[np.ndarray], arrays: dict[str, np.ndarray], steps: int) -> Samples:
+    """Hand each shot back to the step that it was taken for."""
+    tiles = arrays["owners-0"].shape[1]
+    by_tile = [bits.reshape(*bits.shape[:2], tiles, -1).swapaxes(1, 2) for bits in results]
+    owners = [arrays[f"owners-{i}"] for i in range(len(results)) if f"owners-{i}" in arrays]
+    kept = [owner >= 0 for owner in owners]
+    order = np.concatenate([o[k] for o, k in zip(owners, kept, strict=True)]).argsort(kind="stable")
+    bits = np.concatenate([found[k] for found, k in zip(by_tile, kept, strict=False)])[order]
+    tile = np.concatenate([k.nonzero()[1].astype(np.int16) for k in kept])[order]
+    samples = Samples.from_bits(
+        bits.view(np.uint8).reshape(steps, -1, bits.shape[1]), tile.reshape(steps, -1)
+    )
+    if checks := by_tile[len(owners) :]:
+        ones = np.stack([check.mean(axis=(0, 2)) for check in checks], axis=1)
+        return replace(samples, calibration=1 - 2 * ones)
+    return samples

@@ -1,0 +1,312 @@
+"""One ``sample`` over every backend."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import hardware, simulation, storage, synthesis
+from .._checks import real, require_memory, whole
+from .._progress import track
+from ..reservoirs import CircuitChannels, Reservoir, check_reservoir
+from .backends import resolve_backend
+from .choices import choose_window, trotterised
+from .laws import Laws, measured_readout, row_generators
+from .samples import Exact, Samples
+
+if TYPE_CHECKING:
+    from ..simulation.noise import Noise
+
+MAX_SHOTS = 10**9
+_BLOCK_NUMBERS = 2**22
+Series = tuple[np.ndarray, np.ndarray, int]
+
+
+@dataclass(frozen=True)
+class Options:
+    """How circuits are run; :func:`sample` explains each."""
+
+    tiles: int | None = None
+    literal: bool | str = False
+    reset_error: float = 0.0
+    mitigation: bool = False
+    decoupling: bool = False
+    budget: float = hardware.DEFAULT_BUDGET
+
+    def __post_init__(self) -> None:
+        if self.tiles is not None:
+            whole("tiles", self.tiles)
+        if self.literal not in (False, True, "coins"):
+            raise ValueError(f'literal must be True, False or "coins"; got {self.literal!r}')
+        real("reset_error", self.reset_error, 0, 1)
+        real("budget", self.budget, 0)
+
+
+class Sampler:
+    """A reservoir on a backend, compiled once for any number of calls.
+
+    On every backend but ``"numpy"`` the reservoir must have its Trotter steps set.
+    """
+
+    def __init__(
+        self,
+        reservoir: Reservoir,
+        backend: Any = "aer",
+        options: Options | None = None,
+        fraction: float = 1.0,
+    ) -> None:
+        check_reservoir(reservoir)
+        self.reservoir, self.backend = reservoir, resolve_backend(backend)
+        self.options, self.fraction = options or Options(), real("fraction", fraction, 1e-9, 1)
+        kind, chosen = self.backend.kind, self.options
+        for name, given, allowed in (
+            ("literal", chosen.literal, ("aer", "noisy")),
+            ('literal="coins"', chosen.literal == "coins", ("aer",)),
+            ("reset_error", chosen.reset_error, ("aer", "noisy")),
+            ("decoupling", chosen.decoupling, ("noisy", "remote")),
+        ):
+            if given and kind not in allowed:
+                raise ValueError(f"{name} does not apply to the backend {self.backend.name!r}")
+        self._noisy = kind == "noisy" or chosen.reset_error > 0
+
+    @cached_property
+    def engine(self) -> str:
+        """What computes the shots: sectors, fermions, general, trajectories or device."""
+        reservoir, kind = self.reservoir, self.backend.kind
+        if kind == "remote":
+            return "device"
+        if self.options.literal:
+            return "trajectories"
+        if self._noisy:
+            base = reservoir.base
+            width = base.width if isinstance(base, CircuitChannels) else base.qubits + 1
+            return "general" if width <= simulation.MAX_GENERAL_WIDTH else "trajectories"
+        name = (simulation.require_engine if kind == "numpy" else simulation.engine_name)(reservoir)
+        if name == "fermions" and reservoir.qubits <= simulation.SMALL_CHAIN:
+            return "sectors"
+        return name or "trajectories"
+
+    def check(self) -> None:
+        """Refuse now what no engine can hold, or what the device cannot run."""
+        if self.engine and self.backend.kind in ("noisy", "remote"):
+            parts = synthesis.reservoir_parts(self.reservoir.with_trotter_steps(1))
+            synthesis.require_support(parts, self.backend.device)
+
+    @cached_property
+    def tiles(self) -> list["synthesis.CompiledTile"]:
+        """The copies of the reservoir on the device, best first."""
+        parts = synthesis.reservoir_parts(self.reservoir, self.fraction, swaps=self._on_path())
+        return synthesis.compile_tiles(
+            parts, self.backend.device, self.options.tiles, decoupling=self.options.decoupling
+        )
+
+    def _on_path(self) -> bool:
+        return self.backend.device.target.build_coupling_map() is not None
+
+    @cached_property
+    def _simulated_tiles(self) -> list[tuple["synthesis.Parts", "Noise"]]:
+        from ..simulation.noise import Noise
+
+        error = self.options.reset_error
+        if self.backend.kind == "noisy":
+            return [(t.parts, Noise.of_tile(t, self.backend.model, error)) for t in self.tiles]
+        parts = synthesis.reservoir_parts(self.reservoir, self.fraction)
+        return [(parts, Noise.none(parts.width, error))]
+
+    @cached_property
+    def _dynamics(self) -> list["simulation.Dynamics"]:
+        if self.engine not in ("sectors", "general"):
+            raise ValueError(
+                f"outcome laws need a density-matrix engine, and this runs on {self.engine}"
+            )
+        if not self._noisy:
+            from_aer = self.backend.kind == "aer"
+            return [simulation.dynamics(self.reservoir, self.fraction, from_aer=from_aer)]
+        from ..simulation.pauli import circuit_dynamics
+
+        tiles = track(self._simulated_tiles, "Measuring each tile's channel")
+        return [circuit_dynamics(self.reservoir, parts, noise) for parts, noise in tiles]
+
+    @cached_property
+    def _readout(self) -> np.ndarray | None:
+        if not (self.options.mitigation and self.backend.kind == "noisy"):
+            return None
+        confusions = [noise.confusion[list(parts.measured)] for parts, noise in self._simulated_tiles]
+        return (np.array(confusions) @ np.array([1.0, -1.0])).transpose(0, 2, 1)
+
+    @cached_property
+    def _simulator(self) -> "simulation.Simulator":
+        return simulation.Simulator(self.reservoir, self.fraction)
+
+    def _laws(self, inputs: np.ndarray, rows: np.ndarray, window: int | None) -> Laws:
+        size = len(self._dynamics) << self.reservoir.qubits
+        require_memory("these outcome laws", 24 * len(rows) * size)
+        tiles = track(self._dynamics, "Simulating tiles")
+        laws = [dynamics.outputs(inputs, rows, window, None) for dynamics in tiles]
+        return Laws(np.stack(laws, axis=1), self._readout)
+
+    def laws(self, v: Any, window: int | None, rows: Any = None) -> Laws:
+        """Each step's outcome law on each tile."""
+        return self._laws(*simulation.unrolled(v, window, rows))
+
+    def exact(self, v: Any, window: int | None, rows: Any = None, *, zz: bool = False) -> Exact:
+        """The limit of infinitely many shots, under the backend's noise."""
+        if self.backend.kind == "remote":
+            raise ValueError(f"{self.backend.name} is a device: it needs a number of shots")
+        if self._noisy:
+            return self.laws(v, window, rows).exact(zz=zz)
+        series = simulation.unrolled(v, window, rows)
+        return Exact(self._simulator.z(*series), self._simulator.zz(*series) if zz else None)
+
+    def _series(self, v: Any, window: int, rows: Any) -> Series:
+        inputs, chosen, span = simulation.unrolled(v, window, rows)
+        assert span is not None
+        return inputs, chosen, span
+
+    def workload(
+        self, v: Any, shots: int, window: int, seed: Any = None, rows: Any = None
+    ) -> "hardware.Workload":
+        """The circuits and values that a device would be sent."""
+        from .packing import pack
+
+        rng = np.random.default_rng(0 if seed is None else seed)
+        series, mitigation = self._series(v, window, rows), self.options.mitigation
+        shots = whole("shots", shots, 1, MAX_SHOTS)
+        return pack(self.reservoir, self.tiles, series, shots, rng, mitigation=mitigation)
+
+    def request(
+        self,
+        v: Any,
+        shots: int,
+        window: int,
+        seed: Any = None,
+        rows: Any = None,
+        mirror: Path | None = None,
+    ) -> "hardware.Request":
+        """The stored request for these shots on a device. Nothing is sent yet."""
+        assert self.backend.provider is not None
+        # An unseeded call is the same request each time: repeating it must not pay again.
+        entropy = _entropy(0 if seed is None else seed)
+        settings = {name: value for name, value in asdict(self.options).items() if name != "budget"}
+        reservoir = (self.reservoir.to_dict(), self.fraction)
+        series = self._series(v, window, rows)
+        key = storage.fingerprint(self.backend.name, reservoir, settings, series, shots, entropy)
+        return hardware.Request(
+            key, self.backend.provider, lambda: self.workload(v, shots, window, entropy, rows), mirror
+        )
+
+    def collect(self, request: "hardware.Request", window: int) -> Samples:
+        """Wait for a request's jobs, and decode them."""
+        from .packing import unpack
+
+        steps = request.record["workload"]["steps"]
+        return self._described(unpack(request.results(), request.arrays(), steps), window)
+
+    def _described(self, samples: Samples, window: int) -> Samples:
+        details = {"engine": self.engine, "backend": self.backend.name, "window": window}
+        return replace(samples, details={**details, "trotter_steps": self.reservoir.trotter_steps})
+
+    def sample(self, v: Any, shots: int, window: int, seed: Any = None, rows: Any = None) -> Samples:
+        """Shots of each step, as :func:`sample` describes."""
+        shots = whole("shots", shots, 1, MAX_SHOTS)
+        if self.engine == "device":
+            request = self.request(v, shots, window, seed, rows)
+            request.send(self.options.budget)
+            return self.collect(request, window)
+        series, entropy = self._series(v, window, rows), _entropy(seed)
+        if self.engine in ("sectors", "general"):
+            samples = self._from_laws(series, shots, entropy)
+        else:
+            require_memory("these shots", 2 * len(series[1]) * shots * self.reservoir.qubits)
+            samples = self._shot_by_shot(series, shots, entropy)
+        if self._readout is not None:
+            calibration = measured_readout(self._readout, np.random.default_rng(entropy))
+            samples = replace(samples, calibration=calibration)
+        return self._described(samples, window)
+
+    def _from_laws(self, series: Series, shots: int, entropy: int) -> Samples:
+        inputs, rows, window = series
+        shape = (len(rows), len(self._dynamics), 2**self.reservoir.qubits)
+        require_memory("these counts", 4 * float(np.prod(shape)))
+        counts = np.empty(shape, dtype=np.int32)
+        size = max(1, _BLOCK_NUMBERS // counts[0].size)
+        for first in track(range(0, len(rows), size), "Sampling"):
+            block = rows[first : first + size]
+            generators = row_generators(entropy, block, inputs)
+            counts[first : first + size] = self._laws(inputs, block, window).counts(shots, generators)
+        return Samples.from_table(counts)
+
+    def _shot_by_shot(self, series: Series, shots: int, entropy: int) -> Samples:
+        if self.engine == "fermions":
+            chain = simulation.FermionChain(self.reservoir, self.fraction)
+            generators = row_generators(entropy, series[1], series[0])
+            steps = track(chain.bits(*series, shots, generators), "Sampling", len(series[1]))
+            shape = np.dtype((np.uint8, (shots, self.reservoir.qubits)))
+            return Samples.from_bits(np.fromiter(steps, shape, len(series[1])))
+        from .literal import literal_samples
+
+        coins = self.options.literal == "coins"
+        return literal_samples(
+            self.reservoir, self._simulated_tiles, series, shots, entropy, coins=coins
+        )
+
+
+def _entropy(seed: Any) -> int:
+    try:
+        return int(np.random.default_rng(seed).integers(2**63))
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"seed must be a whole number from 0, a NumPy generator or None; got {seed!r}"
+        ) from None
+
+
+def sample(
+    reservoir: Reservoir,
+    v: Any,
+    shots: int = 1024,
+    backend: Any = "aer",
+    window: int | None = None,
+    seed: Any = None,
+    *,
+    rows: Any = None,
+    fraction: float = 1.0,
+    tiles: int | None = None,
+    literal: bool | str = False,
+    reset_error: float = 0.0,
+    mitigation: bool = False,
+    decoupling: bool = False,
+    budget: float = hardware.DEFAULT_BUDGET,
+) -> Samples:
+    """Measure the reservoir after each input, with independent shots for every step.
+
+    Args:
+        reservoir: A PTR or an RRR.
+        v: Inputs in [0, 1], ``(steps,)`` or ``(steps, columns)``.
+        shots: Shots per step, summed over tiles.
+        backend: ``"numpy"``, ``"aer"``, a fake's or a device's name, a saved calibration, an Aer
+            noise model, or a Qiskit backend.
+        window: How many inputs a circuit reads. None takes the shortest that keeps every Z within
+            0.01 of the whole history's.
+        seed: Fixes the shots. On a device, the same call returns the stored shots, with or without
+            a seed; a new seed pays for new ones.
+        rows: The time steps to measure; all by default.
+        fraction: Measure after this part of the last evolution, as a virtual node does.
+        tiles: Copies side by side on a device or fake; as many as fit well by default.
+        literal: Run the circuits on Aer shot by shot; ``"coins"`` runs an RRR with feed-forward.
+        reset_error: The probability that a simulated reset leaves 1.
+        mitigation: Correct readout errors from calibration circuits.
+        decoupling: Echo the qubits while the ancilla is measured and reset.
+        budget: The most QPU seconds to spend in 28 days, over all calls and runs.
+    """
+    options = Options(tiles, literal, reset_error, mitigation, decoupling, budget)
+    whole("shots", shots, 1, MAX_SHOTS)
+    backend = resolve_backend(backend)
+    if backend.kind == "numpy":
+        simulation.require_engine(reservoir)
+    else:
+        reservoir = trotterised(reservoir, v, window)
+    sampler = Sampler(reservoir, backend, options, fraction)
+    window = choose_window(reservoir, v) if window is None else whole("window", window)
+    return sampler.sample(v, shots, window, seed, rows)

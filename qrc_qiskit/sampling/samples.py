@@ -1,0 +1,220 @@
+"""Measured bit strings, and the estimates that follow from them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import storage
+from .._checks import require_memory, whole
+from ..simulation import bit_table
+
+CALIBRATION_SHOTS = 4096
+_BLOCK_NUMBERS = 2**20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Samples:
+    """The shots of each time step. Outcome k of step t was seen ``counts[t, k]`` times.
+
+    Attributes:
+        counts: ``(steps, K)``.
+        outcomes: Bits, ``(steps, K, n)``; or ``(1, K, n)`` if all steps share one table.
+        tile: The tile that served each outcome, ``(steps, K)`` or ``(1, K)``.
+        calibration: For mitigation, the mean measured Z of a prepared 0 and 1, ``(tiles, 2, n)``.
+        details: The ``engine``, ``backend``, ``window`` and ``trotter_steps`` that ran.
+    """
+
+    counts: np.ndarray
+    outcomes: np.ndarray
+    tile: np.ndarray
+    calibration: np.ndarray | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_table(cls, counts: np.ndarray) -> "Samples":
+        """From counts of shape ``(steps, tiles, 2**n)``; bit i of the index is column i."""
+        steps, tiles, size = counts.shape
+        outcomes = np.tile(bit_table(size.bit_length() - 1), (1, tiles, 1))
+        return cls(counts.reshape(steps, -1), outcomes, np.arange(tiles).repeat(size)[None])
+
+    @classmethod
+    def from_bits(cls, bits: np.ndarray, tile: np.ndarray | None = None) -> "Samples":
+        """From bits of shape ``(steps, shots, n)``, with the tile of each shot if there are many."""
+        steps, shots, qubits = bits.shape
+        tile = np.zeros((1, shots), dtype=np.int16) if tile is None else tile
+        tiles = int(tile.max()) + 1
+        if (size := tiles << qubits) > max(4 * shots, 1024):
+            return cls(np.broadcast_to(np.int32(1), (steps, shots)), bits, tile)
+        index = bits @ (1 << np.arange(qubits)) + (tile.astype(int) << qubits)
+        counts = np.bincount((index + size * np.arange(steps)[:, None]).ravel(), None, steps * size)
+        return cls.from_table(counts.astype(np.int32).reshape(steps, tiles, -1))
+
+    @cached_property
+    def shots(self) -> int:
+        """Shots per time step, summed over tiles."""
+        return int(self.counts[0].sum())
+
+    @property
+    def qubits(self) -> int:
+        """The number of measured qubits."""
+        return self.outcomes.shape[2]
+
+    @property
+    def tiles(self) -> int:
+        """The number of copies that ran side by side."""
+        return int(self.tile.max()) + 1
+
+    @property
+    def engine(self) -> str:
+        """What produced the shots."""
+        return self.details["engine"]
+
+    @property
+    def window(self) -> int:
+        """How many inputs each circuit read."""
+        return self.details["window"]
+
+    @property
+    def trotter_steps(self) -> int | None:
+        """The Trotter steps that ran; None for the exact exponential."""
+        return self.details["trotter_steps"]
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __getitem__(self, steps: slice | np.ndarray) -> "Samples":
+        outcomes, tile = (a if len(a) == 1 else a[steps] for a in (self.outcomes, self.tile))
+        return replace(self, counts=self.counts[steps], outcomes=outcomes, tile=tile)
+
+    def __repr__(self) -> str:
+        details = "".join(f", {name}={value!r}" for name, value in self.details.items())
+        return f"Samples(steps={len(self)}, qubits={self.qubits}, shots={self.shots}{details})"
+
+    def _blocks(self, width: int) -> Iterator["Samples"]:
+        size = max(1, _BLOCK_NUMBERS // (self.counts.shape[1] * width))
+        return (self[first : first + size] for first in range(0, len(self), size))
+
+    def _gain_and_offset(self) -> tuple[np.ndarray, np.ndarray]:
+        assert self.calibration is not None
+        zero, one = self.calibration.transpose(1, 0, 2)
+        if (zero - one).min() < 0.2:
+            raise ValueError("a qubit's readout is close to random, and cannot be mitigated")
+        return (zero - one) / 2, (zero + one) / 2
+
+    @property
+    def single_shot_range(self) -> float:
+        """The largest magnitude of one shot's estimate of a Z: 1, or more with mitigation."""
+        if self.calibration is None:
+            return 1.0
+        gain, offset = self._gain_and_offset()
+        return float(((1 + np.abs(offset)) / gain).max())
+
+    def _values(self) -> np.ndarray:
+        """Each outcome's unbiased estimate of the Z's."""
+        signs = 1.0 - 2.0 * self.outcomes
+        if self.calibration is None:
+            return signs
+        gain, offset = self._gain_and_offset()
+        return (signs - offset[self.tile]) / gain[self.tile]
+
+    def mean(self, function: Callable[[np.ndarray], np.ndarray], width: int = 0) -> np.ndarray:
+        """The mean over shots of a ``function`` from Z values ``(..., n)`` to ``(..., width)``."""
+        if len(self.outcomes) == 1:
+            table = function(self._values())[0] / self.shots
+            return np.concatenate([block.counts @ table for block in self._blocks(1)])
+        blocks = self._blocks(max(width, self.qubits))
+        sums = [(block.counts[:, None] @ function(block._values()))[:, 0] for block in blocks]
+        return np.concatenate(sums) / self.shots
+
+    @cached_property
+    def z(self) -> np.ndarray:
+        """The estimates of ``<Z_i>``, ``(steps, n)``."""
+        return self.mean(lambda values: values)
+
+    @cached_property
+    def z_stderr(self) -> np.ndarray:
+        """Standard errors of ``z``. With mitigation they include the calibration's own error."""
+        squares = self.mean(np.square)
+        # One shot has no spread to measure; its second moment bounds the variance.
+        variance = (squares - self.z**2).clip(0) / (self.shots - 1) if self.shots > 1 else squares
+        if self.calibration is not None:
+            gain, _ = self._gain_and_offset()
+            errors = (1 - self.calibration**2) / (4 * CALIBRATION_SHOTS * gain[:, None] ** 2)
+            zero, one = errors.mean(axis=0) / len(errors)
+            variance = variance + (1 + self.z) ** 2 * zero + (1 - self.z) ** 2 * one
+        return np.sqrt(variance)
+
+    @cached_property
+    def zz(self) -> np.ndarray:
+        """The estimates of ``<Z_i Z_j>``, ``(steps, n, n)``."""
+        qubits = self.qubits
+        require_memory("these correlations", 16 * len(self) * qubits**2)
+        if len(self.outcomes) == 1 and qubits <= 12:
+            pairs = self.mean(lambda x: (x[..., None] * x[..., None, :]).reshape(1, -1, qubits**2))
+            result = pairs.reshape(-1, qubits, qubits)
+        else:
+            blocks = ((block.counts[..., None], block._values()) for block in self._blocks(qubits))
+            result = np.concatenate([(counts * x).mT @ x for counts, x in blocks]) / self.shots
+        result[:, range(qubits), range(qubits)] = 1
+        return result
+
+    def tile_sums(self, tile: int) -> tuple[np.ndarray, np.ndarray]:
+        """One tile's shots at each step, and its sums of Z values, ``(steps, n)``."""
+        own = replace(self, counts=self.counts * (self.tile == tile))
+        own.__dict__["shots"] = 1
+        return own.counts.sum(axis=1), own.z
+
+    def split(self, shots: int, seed: Any = None) -> tuple["Samples", "Samples"]:
+        """Deal each step's shots at random into ``shots`` and the rest: two independent runs."""
+        rng = np.random.default_rng(seed)
+        wanted = np.full(len(self), whole("shots", shots, 1, self.shots - 1))
+        others, first = np.full(len(self), self.shots), np.empty(self.counts.shape, np.int32)
+        for column, counts in enumerate(self.counts.T):
+            others -= counts
+            first[:, column] = rng.hypergeometric(counts, others, wanted)
+            wanted -= first[:, column]
+        return replace(self, counts=first), replace(self, counts=self.counts - first)
+
+    def get_counts(self, step: int) -> dict[str, int]:
+        """One step's raw counts as Qiskit writes them, with column 0 as the last character."""
+        one, counts = self[np.array([step])], {}  # type: ignore[var-annotated]
+        for bits, count in zip(one.outcomes[0], one.counts[0].tolist(), strict=True):
+            if count:
+                word = "".join(map(str, bits[::-1]))
+                counts[word] = counts.get(word, 0) + count
+        return counts
+
+    def save(self, path: str | Path) -> None:
+        """Write an ``.npz`` file that :meth:`load` reads."""
+        arrays = {"counts": self.counts, "outcomes": self.outcomes, "tile": self.tile}
+        if self.calibration is not None:
+            arrays["calibration"] = self.calibration
+        details = np.array(storage.to_json({"format": storage.FORMAT, **self.details}))
+        storage.write_arrays(Path(path), {**arrays, "details": details})
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Samples":
+        """Read what :meth:`save` wrote, such as the counts in a run folder."""
+        arrays = storage.read_arrays(Path(path))
+        details = storage.parse_record(str(arrays.pop("details", "")), path)
+        del details["format"]
+        return cls(details=details, **arrays)
+
+
+@dataclass(frozen=True, eq=False)
+class Exact:
+    """What infinitely many shots would give. ``zz`` is None unless it was asked for."""
+
+    z: np.ndarray
+    zz: np.ndarray | None = None
+    shots = None
+
+    def __len__(self) -> int:
+        return len(self.z)
+
+    def __getitem__(self, steps: slice | np.ndarray) -> "Exact":
+        return Exact(self.z[steps], None if self.zz is None else self.zz[steps])
