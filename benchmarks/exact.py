@@ -60,7 +60,9 @@ def long_series(threads):
 
 
 def short_work(threads):
-    heading("Short work, milliseconds, set-up included", "Work", "n", "Ours", "Dense loop", "x dense")
+    heading(
+        "Short work, milliseconds, set-up included", "Work", "n", "Ours", "Dense loop", "x dense"
+    )
     works = {"100 steps": (1, 100, None), "300 steps, window 8": (1, 300, 8)}
     works["30 reservoirs, 300 steps"] = (30, 300, None)
     for name, (count, length, window) in works.items():
@@ -68,7 +70,9 @@ def short_work(threads):
             v = uniform(length)
 
             def each(simulate, count=count, qubits=qubits):
-                return [simulate(reservoir_of("ptr", qubits, "all_to_all", s)) for s in range(count)]
+                return [
+                    simulate(reservoir_of("ptr", qubits, "all_to_all", s)) for s in range(count)
+                ]
 
             ours, z = timed(partial(each, partial(qrc.expectations, v=v, window=window)), 0.3)
             loop = partial(each, lambda one, v=v, w=window: peers.dense_loop(one, w)(v))

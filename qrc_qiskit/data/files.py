@@ -115,7 +115,9 @@ def _choose(column: Column, names: list[str], series: list[str], notes: list[str
         return wanted if wanted in names else matches[0]
     if wanted.isdigit() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
-    raise ValueError(" ".join([f"there is no column {column!r}; {suggestion(wanted, series or names)}", *notes]))
+    raise ValueError(
+        " ".join([f"there is no column {column!r}; {suggestion(wanted, series or names)}", *notes])
+    )
 
 
 def _in_order(frame: pd.DataFrame, times: pd.Index, notes: list[str]) -> pd.DataFrame:
@@ -131,5 +133,7 @@ def _in_order(frame: pd.DataFrame, times: pd.Index, notes: list[str]) -> pd.Data
     frame = frame.set_axis(times).sort_index()
     stamps = frame.index.asi8 if hasattr(times, "asi8") else frame.index.to_numpy()
     if gaps := int((np.diff(stamps) > 1.5 * np.median(np.diff(stamps))).sum()):
-        notes.append(f"The times jump at {gaps:,} place(s), as over weekends; each row is one step.")
+        notes.append(
+            f"The times jump at {gaps:,} place(s), as over weekends; each row is one step."
+        )
     return frame

@@ -7,13 +7,14 @@ import zipfile
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from .options import ReadOptions, option
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")
-_COMMENT = re.compile(r'^[ \t]*"?(?:#(?!(?:N/A|DIV/0!|NUM!|VALUE!|REF!|NV)|"?[,;\t])|//|%\s).*$', re.M)
+_COMMENT = re.compile(
+    r'^[ \t]*"?(?:#(?!(?:N/A|DIV/0!|NUM!|VALUE!|REF!|NV)|"?[,;\t])|//|%\s).*$', re.M
+)
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?[\d.]+(,\d+([eE][-+]?\d+)?)?\s*")
 _NUMBER_START = re.compile(r'\s*"?[-+\u2212$€£(]*\s?[.,]?\d')
 _SAMPLE_LINES = 400
@@ -38,7 +39,9 @@ def read_grid(path: Path, options: ReadOptions) -> pd.DataFrame:
 
 def _sheet(path: Path, name: str | None) -> pd.DataFrame:
     try:
-        sheets = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
+        sheets = pd.read_excel(
+            path, None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+        )
     except (zipfile.BadZipFile, KeyError):
         raise ValueError("this is not an xlsx workbook; if it is text, name it .csv") from None
     filled = [title for title, sheet in sheets.items() if sheet.size]
@@ -47,7 +50,9 @@ def _sheet(path: Path, name: str | None) -> pd.DataFrame:
     if not filled:
         raise ValueError("the workbook is empty")
     if name not in filled:
-        raise ValueError(f"the workbook has sheets {filled}; choose with {option('sheet', filled[0])}")
+        raise ValueError(
+            f"the workbook has sheets {filled}; choose with {option('sheet', filled[0])}"
+        )
     return sheets[name].fillna("")
 
 
@@ -56,7 +61,9 @@ def _text(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, set[int], str
     try:
         text = path.read_text(encoding=options.encoding)
     except (UnicodeError, LookupError):
-        raise ValueError(f"this is not {options.encoding.removesuffix('-sig')} text; {advice}") from None
+        raise ValueError(
+            f"this is not {options.encoding.removesuffix('-sig')} text; {advice}"
+        ) from None
     if "\0" in text:
         raise ValueError(f"this is not plain text, for it has null bytes; {advice}")
     lines = text.rstrip("\x1a").split("\n")
@@ -72,7 +79,11 @@ def _text(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, set[int], str
         raise ValueError(f'separator must be one character, "tab" or "space"; got {separator!r}')
 
     header = lines[first - 2].lstrip("# \t") if first - 1 in comments else ""
-    if header and _NUMBER_START.match(lines[first - 1]) and _is_header(header, lines[first - 1], separator):
+    if (
+        header
+        and _NUMBER_START.match(lines[first - 1])
+        and _is_header(header, lines[first - 1], separator)
+    ):
         lines[first - 2] = header  # as numpy.savetxt writes it
         comments.remove(first - 1)
     for number in comments:
@@ -115,14 +126,23 @@ def _separator(lines: list[str], decimal: str | None) -> str:
         width, count = Counter(len(_fields(row, separator)) for row in rows).most_common(1)[0]
         if width == 1 or (2 * count <= len(rows) and not all(separator in row for row in rows)):
             continue
-        words = [line for line in lines[: len(lines) - len(rows) + 1] if not _NUMBER_START.match(line)]
+        words = [
+            line for line in lines[: len(lines) - len(rows) + 1] if not _NUMBER_START.match(line)
+        ]
         one_name = bool(words) and len(_fields(words[-1], separator)) == 1
         if separator == "," and not any('"' in row for row in rows):
             if (decimal == "," or one_name) and all(map(_DECIMAL_COMMA.fullmatch, rows)):
                 continue
-            if all(re.fullmatch(r"\s*\S+(\s+[-+]?[\d.]+(,\d+)?)+\s*", row) and ", " not in row and not re.search(r"[-/:]\d+,", row) for row in rows):
+            if all(
+                re.fullmatch(r"\s*\S+(\s+[-+]?[\d.]+(,\d+)?)+\s*", row)
+                and ", " not in row
+                and not re.search(r"[-/:]\d+,", row)
+                for row in rows
+            ):
                 continue  # decimal commas between spaces
-        if separator == " " and all(re.fullmatch(r"\s*-?\d{1,3}( \d{3})*([.,]\d+)?\s*", r) for r in rows):
+        if separator == " " and all(
+            re.fullmatch(r"\s*-?\d{1,3}( \d{3})*([.,]\d+)?\s*", r) for r in rows
+        ):
             if one_name:
                 continue
             raise ValueError(

@@ -43,12 +43,19 @@ def find_table(grid: pd.DataFrame, blanks_are_gaps: bool, notes: list[str]) -> p
             return found != "time" and not re.fullmatch(r"[\d\W]+", cell)
         if found == "time" and len(kinds) > 1:
             return len(cells) == 1
-        return found != "number" and not re.match(r"[-+<>~]?[\d.,]+\S*$|[-+]?inf(inity)?$", cell, re.I)
+        return found != "number" and not re.match(
+            r"[-+<>~]?[\d.,]+\S*$|[-+]?inf(inity)?$", cell, re.I
+        )
 
     head = rows.iloc[:_EDGE_ROWS].to_numpy().tolist()
     start = next((index for index, row in enumerate(head) if not is_words(row)), len(head))
     # A title may hold a number, such as a year, alone on its line.
-    while start + 1 < len(head) and len(kinds) > 1 and not any(head[start][1:]) and is_words(head[start + 1]):
+    while (
+        start + 1 < len(head)
+        and len(kinds) > 1
+        and not any(head[start][1:])
+        and is_words(head[start + 1])
+    ):
         start = next((i for i in range(start + 1, len(head)) if not is_words(head[i])), len(head))
     numbered = [str(index) for index in range(len(kinds))]
     if len(kinds) > 1 and head[start : start + 1] in ([numbered], [["", *numbered[:-1]]]):
@@ -56,8 +63,7 @@ def find_table(grid: pd.DataFrame, blanks_are_gaps: bool, notes: list[str]) -> p
         start += head[start][0] == "" or not is_counter(pd.concat([pd.Series(["0"]), following]))
     end = len(rows)
     while end > start and (
-        is_words(last := rows.iloc[end - 1].tolist())
-        or any(map(_SUMMARY.fullmatch, last))
+        is_words(last := rows.iloc[end - 1].tolist()) or any(map(_SUMMARY.fullmatch, last))
     ):
         end -= 1
     body = rows.iloc[start:end]
@@ -72,16 +78,27 @@ def find_table(grid: pd.DataFrame, blanks_are_gaps: bool, notes: list[str]) -> p
     body = body.iloc[:, used].set_axis(header, axis=1)
     if len(header) == 1:
         body = _with_blank_lines(body, grid.index, blanks_are_gaps)
-    body.attrs["kinds"] = dict(zip(header, (k for k, u in zip(kinds, used, strict=True) if u), strict=True))
+    body.attrs["kinds"] = dict(
+        zip(header, (k for k, u in zip(kinds, used, strict=True) if u), strict=True)
+    )
     return body
 
 
-def _header(above: list[list[str]], body: pd.DataFrame, used: list[bool], notes: list[str]) -> list[str]:
+def _header(
+    above: list[list[str]], body: pd.DataFrame, used: list[bool], notes: list[str]
+) -> list[str]:
     width = body.shape[1]
     candidates = [[cell for cell, keep in zip(row, used, strict=True) if keep] for row in above]
     named = [row for row in candidates if sum(map(bool, row)) >= max(1, width - 1, min(2, width))]
     # A row of units may follow the names; a row of metadata may precede them.
-    while len(named) > 1 and all(re.fullmatch(r"|[\[(].*[\])]|\W*\w{0,3}(/\w+)?|[ymdYMD/.-]+|-+", c) for c in named[-1]) and not TIME_NAMES.fullmatch(named[-1][0]) and len(named[-2][0]) < 25:
+    while (
+        len(named) > 1
+        and all(
+            re.fullmatch(r"|[\[(].*[\])]|\W*\w{0,3}(/\w+)?|[ymdYMD/.-]+|-+", c) for c in named[-1]
+        )
+        and not TIME_NAMES.fullmatch(named[-1][0])
+        and len(named[-2][0]) < 25
+    ):
         named.pop()
     names = named[-1] if named else candidates[-1] if candidates and width == 2 else [""] * width
     if width > 1 and all(names[:-1]) and not names[-1]:
@@ -94,11 +111,15 @@ def _header(above: list[list[str]], body: pd.DataFrame, used: list[bool], notes:
         elif is_counter(first) or looks_like_time(first.iloc[0]):
             names = ["", *names[:-1]]  # R leaves the column of row names unnamed
         else:
-            notes.append(f"The header has {width - 1} names and the rows {width} fields, so columns go by position.")
+            notes.append(
+                f"The header has {width - 1} names and the rows {width} fields, so columns go by position."
+            )
             names = [""] * width
     counts = Counter(names)
     return [
-        " ".join(name.split()) + (f" ({position})" if counts[name] > 1 else "") if name else str(position)
+        " ".join(name.split()) + (f" ({position})" if counts[name] > 1 else "")
+        if name
+        else str(position)
         for position, name in enumerate(names, start=1)
     ]
 

@@ -36,10 +36,18 @@ class ReadOptions:
     def marks(self) -> list[str]:
         """The user's marks of a missing value, as text."""
         given = self.missing
-        return [] if given is None else list(map(str, [given] if isinstance(given, str | float | int) else given))
+        return (
+            []
+            if given is None
+            else list(map(str, [given] if isinstance(given, str | float | int) else given))
+        )
 
 
 def option(name: str, value: object) -> str:
     """How to give an option, for error messages."""
-    flag = {True: f"--{name}", False: f"--no-{name}"}[value] if isinstance(value, bool) else f"--{name} {value!r}"
+    flag = (
+        {True: f"--{name}", False: f"--no-{name}"}[value]
+        if isinstance(value, bool)
+        else f"--{name} {value!r}"
+    )
     return f"{name}={value!r} ({flag})"

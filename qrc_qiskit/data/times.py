@@ -21,7 +21,9 @@ _PARTS = {
 }
 _CLOCKS = r"t|(decimal[ _]?)?(date|year)|datum|(date)?[ _]?time|time[ _]?(stamp|step|\W.*)|zeit|step|week|period|epoch"
 TIME_NAMES = re.compile("|".join([*_PARTS.values(), _CLOCKS]), re.I)
-_INDEX_NAMES = re.compile(r"\d+|#|unnamed.*|index|idx|id|i|n|no\.?|nr\.?|row(names)?|obs|sample", re.I)
+_INDEX_NAMES = re.compile(
+    r"\d+|#|unnamed.*|index|idx|id|i|n|no\.?|nr\.?|row(names)?|obs|sample", re.I
+)
 MONTHS = [name.lower() for name in calendar.month_abbr[1:]]
 _PERIOD = r"^(?:(\d{4})[-: ]?([QM])(\d{1,2})|(Q)(\d)[-/ ](\d{4}))$"
 _TIME = re.compile(
@@ -55,13 +57,37 @@ def find_times(table: pd.DataFrame, options: ReadOptions) -> tuple[pd.Index | No
     if options.time not in (None, "none", *table.columns):
         raise ValueError(f"time names no column: {options.time!r}; there are {list(table.columns)}")
     dates = [name for name in table if kinds[name] == "time"]
-    numeric = {name: pd.to_numeric(table[name].str.replace(",", "."), errors="coerce") for name in table if kinds[name] == "number" and (TIME_NAMES.fullmatch(name) or _INDEX_NAMES.fullmatch(name) or name in (table.columns[0], options.time))}
+    numeric = {
+        name: pd.to_numeric(table[name].str.replace(",", "."), errors="coerce")
+        for name in table
+        if kinds[name] == "number"
+        and (
+            TIME_NAMES.fullmatch(name)
+            or _INDEX_NAMES.fullmatch(name)
+            or name in (table.columns[0], options.time)
+        )
+    }
     if table.shape[1] == 1:
         return None, []
     parts = _calendar_parts(table, numeric, dated=bool(dates))
-    clocks = [name for name, values in numeric.items() if name == options.time or (re.fullmatch(_CLOCKS, name, re.I) and (name.lower() != "t" or _is_even(values)))]
-    counters = [name for name in numeric if name not in parts and is_counter(table[name]) and (_INDEX_NAMES.fullmatch(name) or len(table) > 9)]
-    counters += [name for name in table.columns[:1] if name in numeric and name.isdigit() and _is_even(numeric[name])]
+    clocks = [
+        name
+        for name, values in numeric.items()
+        if name == options.time
+        or (re.fullmatch(_CLOCKS, name, re.I) and (name.lower() != "t" or _is_even(values)))
+    ]
+    counters = [
+        name
+        for name in numeric
+        if name not in parts
+        and is_counter(table[name])
+        and (_INDEX_NAMES.fullmatch(name) or len(table) > 9)
+    ]
+    counters += [
+        name
+        for name in table.columns[:1]
+        if name in numeric and name.isdigit() and _is_even(numeric[name])
+    ]
     taken = [*dates, *parts, *clocks, *counters]
     if options.time == "none":
         return None, taken
@@ -74,10 +100,16 @@ def find_times(table: pd.DataFrame, options: ReadOptions) -> tuple[pd.Index | No
             cells = cells + " " + table[hours[0]]
         return _parse_dates(cells.rename(dates[0]), options.dayfirst), taken
     if parts:
-        return _from_parts(pd.DataFrame({part: _complete(values, table[name]) for name, (part, values) in parts.items()})), taken
+        return _from_parts(
+            pd.DataFrame(
+                {part: _complete(values, table[name]) for name, (part, values) in parts.items()}
+            )
+        ), taken
     for name in [*clocks, *counters][:1]:
         values = _complete(numeric.get(name, pd.Series(np.nan, table.index)), table[name])
-        if table[name].str.fullmatch(r"(1[6-9]|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?").all() and not is_counter(values):
+        if table[name].str.fullmatch(
+            r"(1[6-9]|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?"
+        ).all() and not is_counter(values):
             layout = "%Y%m" if len(table[name].iloc[0]) == 6 else "%Y%m%d"
             return pd.DatetimeIndex(pd.to_datetime(table[name], format=layout)), taken
         return pd.Index(values.astype(int) if (values % 1 == 0).all() else values, name=name), taken
@@ -86,7 +118,11 @@ def find_times(table: pd.DataFrame, options: ReadOptions) -> tuple[pd.Index | No
 
 def _is_even(values: pd.Series) -> bool:
     steps = values.diff().iloc[1:]
-    return len(steps) > 3 and steps.iloc[0] != 0 and bool(np.allclose(steps, steps.iloc[0], rtol=0.05, atol=0))
+    return (
+        len(steps) > 3
+        and steps.iloc[0] != 0
+        and bool(np.allclose(steps, steps.iloc[0], rtol=0.05, atol=0))
+    )
 
 
 def _complete(values: pd.Series, cells: pd.Series) -> pd.Series:
@@ -99,7 +135,9 @@ def _complete(values: pd.Series, cells: pd.Series) -> pd.Series:
     return values
 
 
-def _calendar_parts(table: pd.DataFrame, numeric: dict[str, pd.Series], dated: bool) -> dict[str, tuple[str, pd.Series]]:
+def _calendar_parts(
+    table: pd.DataFrame, numeric: dict[str, pd.Series], dated: bool
+) -> dict[str, tuple[str, pd.Series]]:
     """Columns such as year and month, by name or, if they have none, by their values."""
     parts = {}
     for name, (part, pattern) in product(table, _PARTS.items()):
@@ -114,7 +152,11 @@ def _calendar_parts(table: pd.DataFrame, numeric: dict[str, pd.Series], dated: b
         years = numeric[first]
         if years.between(1000, 2200).all() and years.diff().abs().iloc[1:].isin((0, 1)).all():
             parts[first] = "year", years
-            if second in numeric and years.duplicated().any() and numeric[second].isin(range(1, 13)).all():
+            if (
+                second in numeric
+                and years.duplicated().any()
+                and numeric[second].isin(range(1, 13)).all()
+            ):
                 parts[second] = "month" if numeric[second].max() > 4 else "quarter", numeric[second]
     return parts if dated or any(part == "year" for part, _ in parts.values()) else {}
 
@@ -126,7 +168,9 @@ def _from_parts(parts: pd.DataFrame) -> pd.Index:
     for part, count, frequency in (("month", 12, "M"), ("quarter", 4, "Q")):
         if part in parts:
             if not parts[part].between(1, count).all():
-                raise ValueError(f"line {parts[part].between(1, count).idxmin()}: there is no such {part}")
+                raise ValueError(
+                    f"line {parts[part].between(1, count).idxmin()}: there is no such {part}"
+                )
             ordinals = (parts["year"] - 1970) * count + parts[part] - 1
             return pd.PeriodIndex.from_ordinals(ordinals.to_numpy(), freq=frequency)
     return pd.Index(parts["year"], name="year")
@@ -165,8 +209,12 @@ def _parse_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Index:
                 f"with {option('dayfirst', True)} or {option('dayfirst', False)}"
             )
         chosen = regular[0]
-    if "%y" in layouts[best] and not (chosen.is_monotonic_increasing or chosen.is_monotonic_decreasing):
-        raise ValueError(f"the two-digit years in {cells.name!r} leave the order unclear; write all four digits")
+    if "%y" in layouts[best] and not (
+        chosen.is_monotonic_increasing or chosen.is_monotonic_decreasing
+    ):
+        raise ValueError(
+            f"the two-digit years in {cells.name!r} leave the order unclear; write all four digits"
+        )
     return pd.DatetimeIndex(chosen)
 
 
@@ -184,6 +232,8 @@ def next_times(index: pd.Index, count: int) -> pd.Index:
         frequency = "B"
     elif frequency is None and step >= pd.Timedelta(days=28):
         months = round(step / pd.Timedelta(days=30.44))
-        offset = pd.offsets.MonthEnd if recent.is_month_end.all() else lambda n: pd.DateOffset(months=n)
+        offset = (
+            pd.offsets.MonthEnd if recent.is_month_end.all() else lambda n: pd.DateOffset(months=n)
+        )
         return pd.DatetimeIndex([index[-1] + offset(months * int(number)) for number in ahead])
     return pd.date_range(index[-1], periods=count + 1, freq=frequency or step)[1:]

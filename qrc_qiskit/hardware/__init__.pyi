@@ -8,8 +8,10 @@ from .providers import Provider as Provider
 from .providers import service_errors as service_errors
 from .request import Request as Request
 from .request import describe_chunk as describe_chunk
+from .request import seconds_to_send as seconds_to_send
+from .request import send_all as send_all
+from .workload import JOB_OVERHEAD_SECONDS as JOB_OVERHEAD_SECONDS
 from .workload import NOT_IN_ESTIMATE as NOT_IN_ESTIMATE
 from .workload import Program as Program
 from .workload import Workload as Workload
 from .workload import repeated as repeated
-from .request import send_all as send_all

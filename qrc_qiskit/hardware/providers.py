@@ -1,6 +1,7 @@
 """The services that run jobs: IBM's Runtime, and any other Qiskit backend."""
 
 import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -196,4 +197,6 @@ def service_errors(action: str) -> Iterator[None]:
     except HardwareError:
         raise
     except Exception as error:
-        raise HardwareError(f"{action} failed: {error}") from error
+        cause, token = str(error), os.environ.get("QISKIT_IBM_TOKEN")
+        cause = cause.replace(token, "<token>") if token else cause
+        raise HardwareError(f"{action} failed: {cause or type(error).__name__}") from None

@@ -29,7 +29,7 @@ class Request:
     Args:
         key: A hash of what is asked, without what may change meanwhile, such as the calibration.
         provider: The service.
-        build: Compiles the workload. It is called only if the request is new.
+        build: Compiles the workload. It is called only while nothing has been sent.
         mirror: A folder that gets a copy of every file, and from which a lost store is restored.
     """
 
@@ -37,7 +37,7 @@ class Request:
         self,
         key: str,
         provider: Provider,
-        build: Callable[[], Workload],
+        build: Callable[[], Workload] | None = None,
         mirror: Path | None = None,
     ) -> None:
         self.key, self._provider = key, provider
@@ -45,7 +45,7 @@ class Request:
         self._folder = self._folders[0]
         with self._locked():
             # Until something is sent, compiling again costs nothing and uses today's calibration.
-            if not any(self._folder.glob("chunk-*.json")):
+            if build is not None and not any(self._folder.glob("chunk-*.json")):
                 self._create(build())
             self.record = storage.read_record(self._folder / "request.json")
 
@@ -58,6 +58,7 @@ class Request:
 
     def _synchronise(self) -> None:
         started = [folder for folder in self._folders if any(folder.glob("chunk-*.json"))]
+        started = started or [f for f in self._folders if (f / "request.json").exists()][-1:]
         tags = {storage.read_record(folder / "request.json")["tag"] for folder in started}
         if len(tags) > 1:
             raise HardwareError(
@@ -260,11 +261,17 @@ def _revision(path: Path) -> int:
     return storage.read_record(path)["revision"] if changing else 0
 
 
-def send_all(requests: list[Request], budget: float) -> None:
-    """Send what is missing of several requests, or nothing if the whole would pass the budget."""
+def seconds_to_send(requests: list[Request], budget: float) -> float:
+    """The estimated QPU time of all that is missing; an error if it would pass the budget."""
     for request in requests:
         request.refresh()
     seconds = sum(chunk["estimate"] for request in requests for chunk in request.missing())
     check_budget(seconds, budget, spent_seconds())
+    return float(seconds)
+
+
+def send_all(requests: list[Request], budget: float) -> None:
+    """Send what is missing of several requests, or nothing if the whole would pass the budget."""
+    seconds_to_send(requests, budget)
     for request in requests:
         request.send(budget)

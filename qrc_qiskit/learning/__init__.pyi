@@ -22,6 +22,7 @@ from .framing import Framing as Framing
 from .model import Model as Model
 from .model import Training as Training
 from .model import warmup_steps as warmup_steps
+from .planner import UNTILED_SECONDS_PER_SHOT as UNTILED_SECONDS_PER_SHOT
 from .planner import Allocation as Allocation
 from .planner import ShotPlanner as ShotPlanner
 from .problem import Problem as Problem

@@ -57,7 +57,9 @@ def _tuned(dataset: Dataset, framings: list[Framing | None], candidates: Candida
             trials.append((error, framing, problem, scaler, build, readout.ridge))
     _, framing, problem, scaler, build, ridge = min(trials, key=lambda trial: trial[0])
     features = build(2 * scaler.relative(problem.inputs) - 1)
-    readout = fitter.refitted(features, problem.targets, np.concatenate(problem.split(warmup)), ridge)
+    readout = fitter.refitted(
+        features, problem.targets, np.concatenate(problem.split(warmup)), ridge
+    )
     return dataset.decoded(framing, readout(features))
 
 
@@ -65,7 +67,9 @@ def _lag_features(lags: int, degree: int, inputs: np.ndarray) -> np.ndarray:
     return products(lagged(inputs, np.arange(len(inputs)), lags), degree)[:, 1:]
 
 
-def _lag_models(degree: int, most: int, inputs: np.ndarray) -> Iterator[tuple[Features, np.ndarray]]:
+def _lag_models(
+    degree: int, most: int, inputs: np.ndarray
+) -> Iterator[tuple[Features, np.ndarray]]:
     for lags in _LAGS:
         count = math.comb(lags * inputs.shape[1] + degree, degree) - 1
         if lags == 1 or count <= min(most, len(inputs) // 3):
@@ -90,10 +94,13 @@ def _echo_networks(
     rng = np.random.default_rng(seed)
     count = max(1, min(count, 2_000_000 // states**2, _MOST_NUMBERS // (len(inputs) * states)))
     recurrent = rng.normal(size=(count, states, states))
-    radius = np.abs(np.linalg.eigvals(recurrent)).max(axis=1) if states <= 200 else math.sqrt(states)
+    radius = (
+        np.abs(np.linalg.eigvals(recurrent)).max(axis=1) if states <= 200 else math.sqrt(states)
+    )
     networks = (
         recurrent * (rng.uniform(0.3, 1.0, count) / radius)[:, None, None],
-        rng.uniform(-1, 1, (count, inputs.shape[1], states)) * 10 ** rng.uniform(-1, 0.3, (count, 1, 1)),
+        rng.uniform(-1, 1, (count, inputs.shape[1], states))
+        * 10 ** rng.uniform(-1, 0.3, (count, 1, 1)),
         rng.uniform(-1, 1, (count, states)) * rng.random((count, 1)),
         rng.choice([0.4, 0.7, 1.0, 1.0], (count, 1)),
     )

@@ -69,18 +69,27 @@ def capacities(
     polynomials = eval_legendre(np.arange(degree + 1)[:, None], 2 * v - 1)
     words = list(monomials(delays, degree))[1:]
     targets = np.array(
-        [np.prod([polynomials[n, rows - lag] for lag, n in Counter(w).items()], axis=0) for w in words]
+        [
+            np.prod([polynomials[n, rows - lag] for lag, n in Counter(w).items()], axis=0)
+            for w in words
+        ]
     )
     targets -= targets.mean(axis=1, keepdims=True)
     targets /= np.linalg.norm(targets, axis=1, keepdims=True)
 
     def measure(count: int | None) -> Capacity:
-        run = sampler.exact(v, window, rows) if count is None else sampler.sample(v, count, window, rng, rows)
+        run = (
+            sampler.exact(v, window, rows)
+            if count is None
+            else sampler.sample(v, count, window, rng, rows)
+        )
         basis, sizes, _ = np.linalg.svd(run.z - run.z.mean(axis=0), full_matrices=False)
         basis = basis[:, sizes > 1e-9 * np.sqrt(steps)]
         rank, explained = max(1, basis.shape[1]), np.square(targets @ basis).sum(axis=1)
         luck = betaincinv(rank / 2, (steps - rank - 1) / 2, 1 - _FALSE_ALARM / len(words))
-        found = np.where(explained > luck, 1 - (1 - explained) * (steps - 1) / (steps - rank - 1), 0)
+        found = np.where(
+            explained > luck, 1 - (1 - explained) * (steps - 1) / (steps - rank - 1), 0
+        )
         by_degree = np.bincount([len(word) - 1 for word in words], found)
         return Capacity(count, found[:delays].tolist(), by_degree.tolist())
 

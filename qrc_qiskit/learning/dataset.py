@@ -70,22 +70,32 @@ class Dataset:
             return [Framing(transform, outputs)]
         train, validation = seen[: self.train_end], seen[self.train_end :]
         outside = ((validation < train.min(axis=0)) | (validation > train.max(axis=0))).mean(axis=0)
-        suits = {"level": outside.max() <= _MOST_OUT_OF_RANGE, "difference": True, "growth": seen.min() > 0}
+        suits = {
+            "level": outside.max() <= _MOST_OUT_OF_RANGE,
+            "difference": True,
+            "growth": seen.min() > 0,
+        }
         return [Framing(name, outputs) for name, (reads, _) in FRAMINGS.items() if suits[reads]]
 
     def problem(self, framing: Framing | None) -> Problem:
         """The inputs and targets under a framing."""
-        plain = Problem(self.filled, self.truth, self.train_end, self.validation_end, self.input_range)
+        plain = Problem(
+            self.filled, self.truth, self.train_end, self.validation_end, self.input_range
+        )
         if framing is None or framing.name == "level":
             return plain
         inputs, targets = framing.inputs(self.filled), framing.targets(self.filled, self.truth)
         return replace(plain, inputs=inputs, targets=targets, input_range=None)
 
-    def decoded(self, framing: Framing | None, readings: np.ndarray, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
+    def decoded(
+        self, framing: Framing | None, readings: np.ndarray, rows: slice | np.ndarray = slice(None)
+    ) -> np.ndarray:
         """A readout's outputs at ``rows``, in the series' units."""
         return readings if framing is None else framing.forecast(self.filled[rows], readings)
 
-    def validation_error(self, framing: Framing | None, readings: np.ndarray, rows: np.ndarray) -> float:
+    def validation_error(
+        self, framing: Framing | None, readings: np.ndarray, rows: np.ndarray
+    ) -> float:
         """The mean squared error at ``rows`` in the series' units, which all framings share."""
         scale = np.nanvar(self.truth[: self.train_end], axis=0)
         errors = np.square(self.decoded(framing, readings, rows) - self.truth[rows])

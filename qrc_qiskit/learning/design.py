@@ -113,9 +113,13 @@ class Design:
         if execution.shots is None or self.window is None:
             raise ValueError("a device needs a number of shots")
         v, samplers = self.scaler(inputs), enumerate(self.samplers(execution))
-        return [s.request(v, execution.shots, self.window, [seed, g], rows, mirror) for g, s in samplers]
+        return [
+            s.request(v, execution.shots, self.window, [seed, g], rows, mirror) for g, s in samplers
+        ]
 
-    def lag_features(self, inputs: np.ndarray, rows: np.ndarray, readout: ReadoutSettings) -> np.ndarray:
+    def lag_features(
+        self, inputs: np.ndarray, rows: np.ndarray, readout: ReadoutSettings
+    ) -> np.ndarray:
         """A hybrid's monomials of the last inputs, which are not clipped."""
         recent = lagged(2 * self.scaler.relative(inputs) - 1, rows, readout.lags)
         return products(recent, readout.degree)[:, 1:]
@@ -135,7 +139,9 @@ class Design:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values that :meth:`from_dict` reads."""
-        stored = {name: [one.to_dict() for one in getattr(self, name)] for name in ("ideal", "reservoirs")}
+        stored = {
+            name: [one.to_dict() for one in getattr(self, name)] for name in ("ideal", "reservoirs")
+        }
         return {**vars(self), **stored, "scaler": asdict(self.scaler)}
 
     @classmethod

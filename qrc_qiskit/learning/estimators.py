@@ -8,7 +8,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_feature_names_in, check_array, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import (
+    _check_feature_names_in,
+    check_array,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
 from .._checks import as_columns, one_of, real
 from ..hardware import DEFAULT_BUDGET
@@ -83,7 +89,9 @@ class _ReservoirEstimator(BaseEstimator):
 
     def _given(self) -> list[Reservoir]:
         given = self.reservoir
-        listed = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+        listed = (
+            [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+        )
         for reservoir in listed:
             check_reservoir(reservoir)
         return listed
@@ -100,7 +108,9 @@ class _ReservoirEstimator(BaseEstimator):
         sections["readout"]["kind"] = self.readout
         return Recipe.parse({"seed": self.seed, "warmup": self.warmup, **sections})
 
-    def _problem(self, inputs: np.ndarray, targets: np.ndarray, spans: np.ndarray | None = None) -> Problem:
+    def _problem(
+        self, inputs: np.ndarray, targets: np.ndarray, spans: np.ndarray | None = None
+    ) -> Problem:
         """The last quarter validates, as the 20% after a job's first 60% does."""
         if self.input_range is not None:
             low, high = self.input_range
@@ -111,7 +121,9 @@ class _ReservoirEstimator(BaseEstimator):
     def _train(self, problem: Problem, recipe: Recipe) -> Self:
         problem.split(recipe.warmup or 0)
         design = select(problem, recipe, self._given())
-        measured = design.measure(problem.inputs, recipe.execution, recipe.seed, problem.rows(), zz=recipe.readout.zz)
+        measured = design.measure(
+            problem.inputs, recipe.execution, recipe.seed, problem.rows(), zz=recipe.readout.zz
+        )
         return self._adopt(Training(design, problem, recipe, measured).model())
 
     def _adopt(self, model: Model) -> Self:
@@ -129,15 +141,16 @@ class _ReservoirEstimator(BaseEstimator):
     def clipped(self, X: Any) -> int:
         """How many of these inputs lie outside the fitted range, and so reach the reservoir clipped."""
         series, _ = self._series(X, None)
-        framing = self.model_.framing
-        return self.model_.design.scaler.clipped(framing.inputs(series) if framing else series)
+        return self.model_.clipped(series)
 
     def save(self, path: str | Path) -> None:
         """Write the fitted model as versioned JSON, for ``load_model`` and ``qrc predict``."""
         check_is_fitted(self)
         stored = {name: getattr(self, name) for name in _FITTED if hasattr(self, name)}
         own = {"estimator": type(self).__name__, "fitted": stored, "given": bool(self._given())}
-        own["parameters"] = {name: getattr(self, name) for name in ("input_range", "per") if hasattr(self, name)}
+        own["parameters"] = {
+            name: getattr(self, name) for name in ("input_range", "per") if hasattr(self, name)
+        }
         replace(self.model_, labels=self.model_.labels | own).save(path)
 
 
@@ -185,7 +198,13 @@ class QRCRegressor(RegressorMixin, _ReservoirEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Search a reservoir, take the shots, and fit the readout."""
         inputs, targets = validate_data(
-            self, _as_table(X), y, dtype=float, multi_output=True, y_numeric=True, ensure_min_samples=2
+            self,
+            _as_table(X),
+            y,
+            dtype=float,
+            multi_output=True,
+            y_numeric=True,
+            ensure_min_samples=2,
         )
         self.flat_target_ = np.ndim(targets) == 1
         return self._train(self._problem(inputs, as_columns("y", targets)), self._recipe())
@@ -259,7 +278,9 @@ class QRCClassifier(ClassifierMixin, _ReservoirEstimator):
         if history is not None or inputs.shape[1] != self.n_features_in_:
             raise ValueError(f"sequences need {self.n_features_in_} column(s), and take no history")
         problem = Problem(inputs, spans, 0, 0, spans=spans)
-        return self.model_.outputs(problem.pooled(self.model_.features(inputs, problem.rows())), inputs)
+        return self.model_.outputs(
+            problem.pooled(self.model_.features(inputs, problem.rows())), inputs
+        )
 
     def decision_function(self, X: Any, history: Any = None) -> np.ndarray:
         """Each class's output; for two classes, the second's lead. These are not probabilities."""
@@ -282,7 +303,11 @@ class QRCClassifier(ClassifierMixin, _ReservoirEstimator):
 
 
 def _sequences(X: Any) -> list[np.ndarray]:
-    listed = X if isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype("O") else check_array(X, allow_nd=True)
+    listed = (
+        X
+        if isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype("O")
+        else check_array(X, allow_nd=True)
+    )
     sequences = [as_columns("each sequence", sequence) for sequence in listed]
     if len({sequence.shape[1] for sequence in sequences}) != 1:
         raise ValueError("there must be sequences, and all must have the same columns")
@@ -312,7 +337,9 @@ def load_model(path: str | Path, **execution: Any) -> Any:
     values |= labels.get("parameters", {})
     if labels.get("given") or recipe.reservoir.couplings:
         values["reservoir"] = list(model.design.ideal)
-    estimator = kind(**{field.name: values[field.name] for field in fields(kind) if field.name in values})
+    estimator = kind(
+        **{field.name: values[field.name] for field in fields(kind) if field.name in values}
+    )
     fitted = labels.get("fitted", {"flat_target_": len(labels.get("targets", [])) == 1})
     for name in set(_FITTED) & set(fitted):
         value = fitted[name]

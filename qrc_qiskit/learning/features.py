@@ -19,7 +19,9 @@ Monomial = tuple[int, ...]
 @lru_cache
 def monomials(variables: int, degree: int) -> dict[Monomial, int]:
     """Each sorted tuple of up to ``degree`` variables with its column; the empty one is first."""
-    found = (m for d in range(degree + 1) for m in combinations_with_replacement(range(variables), d))
+    found = (
+        m for d in range(degree + 1) for m in combinations_with_replacement(range(variables), d)
+    )
     return {monomial: column for column, monomial in enumerate(found)}
 
 
@@ -53,7 +55,9 @@ def _terms(variables: int, degree: int) -> list[tuple[int, list[list[int]]]]:
     chosen = [monomial for monomial in columns if len(monomial) == degree]
     return [
         (
-            math.prod((-1) ** (len(block) - 1) * math.factorial(len(block) - 1) for block in blocks),
+            math.prod(
+                (-1) ** (len(block) - 1) * math.factorial(len(block) - 1) for block in blocks
+            ),
             [[columns[tuple(m[place] for place in block)] for m in chosen] for block in blocks],
         )
         for blocks in _partitions(tuple(range(degree)))
@@ -95,7 +99,9 @@ def _factors(sizes: tuple[int, ...], degree: int) -> list[list[int]]:
     joint, first, shares = monomials(sum(sizes), degree), 0, []
     for size in sizes:
         own = monomials(size, degree)
-        shares.append([own[tuple(i - first for i in m if first <= i < first + size)] for m in joint])
+        shares.append(
+            [own[tuple(i - first for i in m if first <= i < first + size)] for m in joint]
+        )
         first += size
     return shares
 
@@ -111,7 +117,9 @@ def quantum_features(measured: Sequence[Measurement], readout: ReadoutSettings) 
         joint = np.asarray(math.prod(table[:, columns] for table, columns in shares))
     if not readout.zz:
         return joint[:, 1:]
-    pairs = [group.zz[:, *np.triu_indices(size, 1)] for group, size in zip(measured, sizes, strict=True)]  # type: ignore[index]
+    pairs = [
+        group.zz[:, *np.triu_indices(size, 1)] for group, size in zip(measured, sizes, strict=True)
+    ]  # type: ignore[index]
     return np.concatenate([joint[:, 1:], *pairs], axis=1)
 
 

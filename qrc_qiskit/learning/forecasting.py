@@ -26,7 +26,9 @@ def choose_framing(dataset: Dataset, recipe: Recipe, transform: str) -> Framing 
         warmup=None,
         reservoir={"search": min(recipe.reservoir.search, _TRIAL_CANDIDATES)},
         readout={"kind": "polynomial", "deploy_shots": None},
-        execution=type(recipe.execution)(backend="numpy", shots=recipe.execution.shots, window=recipe.execution.window or 12),
+        execution=type(recipe.execution)(
+            backend="numpy", shots=recipe.execution.shots, window=recipe.execution.window or 12
+        ),
     )
 
     def error(framing: Framing | None) -> float:
@@ -52,7 +54,9 @@ def with_trust(dataset: Dataset, framing: Framing, training: Training, ridge: fl
     features, targets, seen = training.features, training.targets, training.seen
     readings = np.concatenate(
         [
-            training.fitter.refitted(features, targets, np.setdiff1d(seen, fold, True), ridge)(features[fold])
+            training.fitter.refitted(features, targets, np.setdiff1d(seen, fold, True), ridge)(
+                features[fold]
+            )
             for fold in np.array_split(seen, _FOLDS)
         ]
     )
@@ -86,13 +90,17 @@ def outlook(dataset: Dataset, model: Model, held_out: Model, horizon: int, level
 
     def paths(forecaster: Model, origins: np.ndarray) -> np.ndarray:
         if horizon == 1:  # also serves a model whose other inputs cannot be generated
-            return forecaster.outputs(forecaster.features(series, origins), series[origins])[:, None]
+            return forecaster.outputs(forecaster.features(series, origins), series[origins])[
+                :, None
+            ]
         return forecaster.generate(series, horizon, origins)
 
     def errors(forecaster: Model, first: int, end: int) -> tuple[np.ndarray, np.ndarray]:
         """Closed-loop errors from origins within a part, and the unit of each origin's."""
         origins = np.unique(np.linspace(first, end - 1, _MOST_ORIGINS).astype(int))
-        truth = np.concatenate([dataset.truth[:end], np.full((horizon, dataset.truth.shape[1]), np.nan)])
+        truth = np.concatenate(
+            [dataset.truth[:end], np.full((horizon, dataset.truth.shape[1]), np.nan)]
+        )
         missed = paths(forecaster, origins) - truth[origins[:, None] + np.arange(horizon)]
         return np.ma.masked_invalid(np.abs(missed)), units(origins)
 

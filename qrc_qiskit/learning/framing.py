@@ -19,7 +19,9 @@ def carried_forward(values: np.ndarray) -> np.ndarray:
     if known.all():
         return values
     if not known[0].all():
-        raise ValueError("the first row has a missing value, and nothing before it to carry forward")
+        raise ValueError(
+            "the first row has a missing value, and nothing before it to carry forward"
+        )
     latest = np.maximum.accumulate(np.where(known, np.arange(len(values))[:, None], 0))
     return np.take_along_axis(values, latest, axis=0)
 

@@ -39,7 +39,9 @@ class Training:
         self.train, self.validation = problem.split(self.warmup)
         self.seen = np.concatenate([self.train, self.validation])
         readout, shift = recipe.readout, None
-        self.features = problem.pooled(design.features(measured, problem.inputs, problem.rows(), readout))
+        self.features = problem.pooled(
+            design.features(measured, problem.inputs, problem.rows(), readout)
+        )
         if readout.deploy_shots and isinstance(measured[0], Samples):
             from .shot_noise import ShotNoise
 
@@ -88,11 +90,22 @@ class Model:
         shots = self.recipe.readout.deploy_shots
         if shots is None:
             return self.recipe.execution
-        return self.recipe.execution.model_copy(update={"shots": None if shots == math.inf else int(shots)})
+        return self.recipe.execution.model_copy(
+            update={"shots": None if shots == math.inf else int(shots)}
+        )
 
-    def features(self, series: np.ndarray, rows: np.ndarray, execution: ExecutionSettings | None = None) -> np.ndarray:
+    def _framed(self, series: np.ndarray) -> np.ndarray:
+        return self.framing.inputs(series) if self.framing else series
+
+    def clipped(self, series: np.ndarray) -> int:
+        """How many inputs lie outside the fitted range."""
+        return self.design.scaler.clipped(self._framed(carried_forward(series)))
+
+    def features(
+        self, series: np.ndarray, rows: np.ndarray, execution: ExecutionSettings | None = None
+    ) -> np.ndarray:
         """Measure the reservoir at ``rows`` of a series without gaps."""
-        inputs, readout = self.framing.inputs(series) if self.framing else series, self.recipe.readout
+        inputs, readout = self._framed(series), self.recipe.readout
         execution = execution or self.deployment
         measured = self.design.measure(inputs, execution, self.recipe.seed, rows, zz=readout.zz)
         return self.design.features(measured, inputs, rows, readout)
@@ -137,7 +150,9 @@ class Model:
 
     def save(self, path: str | Path) -> None:
         """Write versioned JSON. A backend object is not stored, only a backend's name."""
-        recipe = self.recipe.model_dump(include=set(Recipe.model_fields), exclude={"execution": {"backend"}})
+        recipe = self.recipe.model_dump(
+            include=set(Recipe.model_fields), exclude={"execution": {"backend"}}
+        )
         backend = self.recipe.execution.backend
         recipe["execution"]["backend"] = backend if isinstance(backend, str | Path) else None
         if recipe["readout"]["deploy_shots"] == math.inf:
@@ -158,10 +173,16 @@ class Model:
         if "shots" in execution:
             record["recipe"]["readout"]["deploy_shots"] = None
         if record["recipe"]["execution"]["backend"] is None:
-            raise ValueError("this model ran on a backend object, which is not stored; give backend")
+            raise ValueError(
+                "this model ran on a backend object, which is not stored; give backend"
+            )
         stored, readout = record["readout"], None
         if stored:
-            arrays = {name: np.array(stored[name]) for name in ("weights", "intercept", "factors") if stored[name]}
+            arrays = {
+                name: np.array(stored[name])
+                for name in ("weights", "intercept", "factors")
+                if stored[name]
+            }
             readout = Readout(ridge=stored["ridge"], **arrays)
         framing = record["framing"] and Framing(**record["framing"])
         design, recipe = Design.from_dict(record["design"]), Recipe.parse(record["recipe"])

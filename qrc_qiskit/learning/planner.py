@@ -10,11 +10,12 @@ from scipy.linalg import eigh
 
 from .._checks import as_columns, real, whole
 from ..sampling import MAX_SHOTS, Samples
-from .features import quantum_features
+from .features import feature_count, quantum_features
 from .readouts import Moments
 from .settings import ReadoutSettings, require_shots
 from .shot_noise import ShotNoise
 
+UNTILED_SECONDS_PER_SHOT = 300e-6
 _FOLDS = 10
 _RIDGE = np.array([1e-10])
 
@@ -57,20 +58,41 @@ class ShotPlanner:
             self._features = np.column_stack([self._features, classical])
         self.steps, self._count = self._features.shape
         if len(self._targets) != self.steps:
-            raise ValueError(f"there are {self.steps} steps of shots and {len(self._targets)} targets")
+            raise ValueError(
+                f"there are {self.steps} steps of shots and {len(self._targets)} targets"
+            )
         if self.steps < (least := 3 * self._count + _FOLDS):
-            raise ValueError(f"a pilot of {self._count} features needs {least} steps; got {self.steps}")
+            raise ValueError(
+                f"a pilot of {self._count} features needs {least} steps; got {self.steps}"
+            )
         if not self._targets.std(axis=0).all():
             raise ValueError("the targets are constant, so NMSE is undefined")
         self._noise = ShotNoise(measured, readout)
         self._limits: dict[float, float] = {}
+
+    @classmethod
+    def for_readout(
+        cls,
+        samples: Sequence[Samples],
+        features: np.ndarray,
+        targets: np.ndarray,
+        readout: ReadoutSettings,
+    ) -> "ShotPlanner":
+        """For a model's own readout and features, of which any lagged inputs come last."""
+        if readout.box or readout.kind == "multiplexed":
+            raise ValueError("the planner covers free linear and polynomial readouts")
+        sizes = [group.qubits for group in samples]
+        quantum = feature_count(sizes, readout.model_copy(update={"lags": 0}))
+        return cls(samples, targets, readout.degree, zz=readout.zz, classical=features[:, quantum:])
 
     def _limit(self, shots: float) -> float:
         """The NMSE after endless training. The fit flatters it as much as folds overstate it."""
         if shots not in self._limits:
             features, targets, noise = self._features, self._targets, self._noise
             shift = noise.shift(features, shots)
-            change = noise.covariance(shots, self._count) - noise.covariance(noise.shots, self._count)
+            change = noise.covariance(shots, self._count) - noise.covariance(
+                noise.shots, self._count
+            )
 
             def error(fitted: Any, scored: Any) -> np.ndarray:
                 (fit,) = Moments.of(features[fitted], targets[fitted], shift).ridge_path(_RIDGE)
@@ -103,22 +125,36 @@ class ShotPlanner:
         while high > low + 1:
             middle = max(low + 1, round(math.sqrt(max(low, 1) * high)))
             middle = min(middle, high - 1)
-            low, high = (low, middle) if self.predict(middle, train_steps) <= nmse else (middle, high)
+            low, high = (
+                (low, middle) if self.predict(middle, train_steps) <= nmse else (middle, high)
+            )
         return high
 
     def allocate(
-        self, qpu_seconds: float, seconds_per_shot: float = 300e-6, max_steps: int | None = None
+        self,
+        qpu_seconds: float,
+        seconds_per_shot: float = UNTILED_SECONDS_PER_SHOT,
+        max_steps: int | None = None,
     ) -> Allocation:
         """Divide QPU time between training steps and shots; a plan gives ``seconds_per_shot``."""
         seconds = real("qpu_seconds", qpu_seconds, 0, strict=True)
         total = int(seconds / real("seconds_per_shot", seconds_per_shot, 0, strict=True))
         most = min(total // (self._count + 3), MAX_SHOTS)
         if most < self._degree:
-            raise ValueError(f"{seconds:g} s buys {total} shots, too few to fit {self._count} features")
+            raise ValueError(
+                f"{seconds:g} s buys {total} shots, too few to fit {self._count} features"
+            )
         cap = total if max_steps is None else whole("max_steps", max_steps)
         options = {*np.geomspace(self._degree, most, 40).astype(int).tolist(), total // cap}
-        plans = [(min(cap, total // shots), shots) for shots in options if self._degree <= shots <= MAX_SHOTS]
-        return min((Allocation(*plan, self.predict(plan[1], plan[0])) for plan in plans), key=lambda a: a.nmse)
+        plans = [
+            (min(cap, total // shots), shots)
+            for shots in options
+            if self._degree <= shots <= MAX_SHOTS
+        ]
+        return min(
+            (Allocation(*plan, self.predict(plan[1], plan[0])) for plan in plans),
+            key=lambda a: a.nmse,
+        )
 
     def eigentasks(self, shots: float) -> np.ndarray:
         """The signal-to-noise ratios of the orthogonal combinations of features, largest first.

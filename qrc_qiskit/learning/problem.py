@@ -61,7 +61,10 @@ class Problem:
         inputs, spans = self.inputs[first:end], None
         if self.spans is not None:
             start = self.spans[first - 1, 1] if first else 0
-            inputs, spans = self.inputs[start : self.spans[end - 1, 1]], self.spans[first:end] - start
+            inputs, spans = (
+                self.inputs[start : self.spans[end - 1, 1]],
+                self.spans[first:end] - start,
+            )
         limits = {"train_end": self.train_end - first, "validation_end": end - first}
         return replace(self, inputs=inputs, targets=self.targets[first:end], spans=spans, **limits)  # type: ignore[arg-type]
 

@@ -81,11 +81,15 @@ def _boxed(moments: Moments, ridge: float, bias_limit: float) -> Readout:
     matrix, goals = moments.system(ridge)
     low, high = np.zeros(len(matrix)), np.ones(len(matrix))
     low[0], high[0] = -bias_limit, bias_limit
-    fits = [lsq_linear(matrix, goal, (low, high), "bvls", 1e-14).x.clip(low, high) for goal in goals.T]
+    fits = [
+        lsq_linear(matrix, goal, (low, high), "bvls", 1e-14).x.clip(low, high) for goal in goals.T
+    ]
     return Readout(np.array(fits).T[1:], np.array(fits).T[0], ridge)
 
 
-def _multiplexed(moments: Moments, ridge: float, settings: ReadoutSettings, variables: int) -> Readout:
+def _multiplexed(
+    moments: Moments, ridge: float, settings: ReadoutSettings, variables: int
+) -> Readout:
     """Fit ``prod_j (b_j + W_j . z) + C`` through the unbiased monomials of its expansion."""
     from scipy.optimize import least_squares
 
@@ -134,10 +138,14 @@ def _multiplexed(moments: Moments, ridge: float, settings: ReadoutSettings, vari
 
     solutions = np.array([best(goal) for goal in goals.T])
     weights = np.column_stack([expanded(solution) for solution in solutions])
-    return Readout(weights[1:], weights[0], ridge, solutions[:, :count].reshape(-1, degree, variables + 1))
+    return Readout(
+        weights[1:], weights[0], ridge, solutions[:, :count].reshape(-1, degree, variables + 1)
+    )
 
 
-def _path(moments: Moments, settings: ReadoutSettings, variables: int, ridge: float | None) -> list[Readout]:
+def _path(
+    moments: Moments, settings: ReadoutSettings, variables: int, ridge: float | None
+) -> list[Readout]:
     if settings.kind == "multiplexed":
         ridges = [ridge or 0.0] if settings.box or ridge is not None else _FEW_RIDGES.tolist()
         return [_multiplexed(moments, each, settings, variables) for each in ridges]
@@ -154,7 +162,9 @@ class Fitter:
     variables: int = 0
     shift: np.ndarray | None = None
 
-    def _fits(self, features: np.ndarray, targets: np.ndarray, ridge: float | None) -> list[Readout]:
+    def _fits(
+        self, features: np.ndarray, targets: np.ndarray, ridge: float | None
+    ) -> list[Readout]:
         moments = Moments.of(features, targets, 0.0 if self.shift is None else self.shift)
         return _path(moments, self.settings, self.variables, ridge)
 

@@ -39,7 +39,9 @@ def validation_error(design: Design, problem: Problem, recipe: Recipe, draws: in
     split, fitter, errors = problem.split(warmup), Fitter(readout, sum(design.sizes)), []
     for _ in range(draws if shots else 1):
         measured: list[Measurement] = [
-            _blurred(source, shots, rng) if isinstance(source, Exact) else source.draw(shots or 0, rng)
+            _blurred(source, shots, rng)
+            if isinstance(source, Exact)
+            else source.draw(shots or 0, rng)
             for source in sources
         ]
         features = problem.pooled(design.features(measured, problem.inputs, rows, readout))
@@ -66,7 +68,9 @@ def _best(designs: list[Design], problem: Problem, recipe: Recipe, features: int
     # A product readout is slow to fit, so the polynomials that hold it make the first cuts.
     quick = recipe
     if recipe.readout.kind == "multiplexed":
-        quick = recipe.model_copy(update={"readout": recipe.readout.model_copy(update={"kind": "polynomial"})})
+        quick = recipe.model_copy(
+            update={"readout": recipe.readout.model_copy(update={"kind": "polynomial"})}
+        )
     examples = max(400, 6 * features)
     while len(designs) > 1:
         last = len(designs) <= 6
@@ -74,7 +78,9 @@ def _best(designs: list[Design], problem: Problem, recipe: Recipe, features: int
         used, draws = (recipe, _draws(part, recipe)) if last else (quick, 1)
         label = f"Comparing {len(designs)} reservoirs"
         errors = [validation_error(one, part, used, draws) for one in track(designs, label)]
-        designs = [designs[i] for i in np.argsort(errors)[: 1 if last else max(4, len(designs) // 5)]]
+        designs = [
+            designs[i] for i in np.argsort(errors)[: 1 if last else max(4, len(designs) // 5)]
+        ]
         examples = max(examples, min(3 * examples, _MOST_EXAMPLES))
     return designs[0]
 
@@ -98,8 +104,13 @@ def draw_designs(
     """The candidates. The first is the seed's own draw."""
     settings, rng = recipe.reservoir, np.random.default_rng(recipe.seed)
     count = 1 if given or settings.couplings is not None else max(1, settings.search)
-    drawn = (tuple(given or (settings.draw(rng) for _ in range(settings.copies))) for _ in range(count))
-    return [Design(one, one, scaler, recipe.execution.window, settings.virtual_nodes, count) for one in drawn]
+    drawn = (
+        tuple(given or (settings.draw(rng) for _ in range(settings.copies))) for _ in range(count)
+    )
+    return [
+        Design(one, one, scaler, recipe.execution.window, settings.virtual_nodes, count)
+        for one in drawn
+    ]
 
 
 def select(
@@ -133,4 +144,6 @@ def select(
         design = replace(design, window=max(choose_window(one, v) for one in design.ideal))
     if backend.kind == "numpy":
         return design
-    return replace(design, reservoirs=tuple(trotterised(one, v, design.window) for one in design.ideal))
+    return replace(
+        design, reservoirs=tuple(trotterised(one, v, design.window) for one in design.ideal)
+    )

@@ -76,7 +76,11 @@ class Section(BaseModel):
         except ValidationError as error:
             fault = error.errors()[0]
         # Parts with brackets or type names say which alternative of a union failed.
-        place = ".".join(p for p in map(str, fault["loc"]) if re.fullmatch(r"[a-z_]+", p) and p not in ("str", "int", "float", "bool"))
+        place = ".".join(
+            p
+            for p in map(str, fault["loc"])
+            if re.fullmatch(r"[a-z_]+", p) and p not in ("str", "int", "float", "bool")
+        )
         message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
         got = "" if isinstance(fault["input"], dict) else f"; got {fault['input']!r:.60}"
         raise ValueError(f"{place}: {message}{got}".removeprefix(": "))
@@ -182,7 +186,11 @@ class Recipe(Section):
 
     @model_validator(mode="after")
     def _enough_shots(self) -> Self:
-        degree, shots, deployed = self.readout.degree, self.execution.shots, self.readout.deploy_shots
+        degree, shots, deployed = (
+            self.readout.degree,
+            self.execution.shots,
+            self.readout.deploy_shots,
+        )
         require_shots(min(shots or math.inf, deployed or math.inf), degree)
         if deployed is not None and (shots or 0) < 4 * degree:
             raise ValueError(f"deploy_shots needs training shots, at least {4 * degree} of them")

@@ -21,7 +21,9 @@ class ShotNoise:
     covariance without bias. As many subset sizes as the degree determine the ``A_c``.
     """
 
-    def __init__(self, measured: Sequence[Samples], readout: ReadoutSettings, seed: Any = 0) -> None:
+    def __init__(
+        self, measured: Sequence[Samples], readout: ReadoutSettings, seed: Any = 0
+    ) -> None:
         self.shots, self._degree = measured[0].shots, readout.degree
         if self.shots < 4 * self._degree:
             raise ValueError(
@@ -29,7 +31,9 @@ class ShotNoise:
                 f"{4 * self._degree} shots; got {self.shots}"
             )
         rng = np.random.default_rng(seed)
-        steps = np.resize(rng.permutation(len(measured[0])), max(_DIFFERENCES // len(measured), 4000))
+        steps = np.resize(
+            rng.permutation(len(measured[0])), max(_DIFFERENCES // len(measured), 4000)
+        )
         if len(measured[0].outcomes) > 1:  # stored shot by shot, and costly to copy
             steps = steps[: min(len(measured[0]), 4000)]
         sizes = [self.shots // 2, *(2 * self._degree - k for k in range(1, self._degree))]

@@ -53,7 +53,9 @@ class StartState:
         """The law of a Z-basis measurement; bit i of the index is column i of ``z``."""
         if self.excitations is None:
             return self.density_matrix().diagonal().real
-        return reduce(lambda low, p: np.outer([1 - p, p], low).ravel(), self.excitations, np.ones(1))
+        return reduce(
+            lambda low, p: np.outer([1 - p, p], low).ravel(), self.excitations, np.ones(1)
+        )
 
     def density_matrix(self) -> np.ndarray:
         """The state as a matrix."""

@@ -9,6 +9,7 @@ from .circuits import to_circuit as to_circuit
 from .circuits import to_static_circuits as to_static_circuits
 from .fitting import fit_gates as fit_gates
 from .laws import Laws as Laws
+from .running import run_circuits as run_circuits
 from .sampler import MAX_SHOTS as MAX_SHOTS
 from .sampler import Options as Options
 from .sampler import Sampler as Sampler

@@ -9,7 +9,9 @@ from ..simulation import z_table
 from .samples import CALIBRATION_SHOTS, Exact, Samples
 
 
-def row_generators(entropy: int, rows: np.ndarray, inputs: np.ndarray) -> Iterator[np.random.Generator]:
+def row_generators(
+    entropy: int, rows: np.ndarray, inputs: np.ndarray
+) -> Iterator[np.random.Generator]:
     """A stream for each row, fixed by the seed, the row's number and its input.
 
     A series then gets the same shots in pieces as whole, and later inputs cannot change them.
@@ -48,7 +50,9 @@ class Laws:
         """Each tile's Z's before mitigation, ``(steps, tiles, n)``."""
         return self.probabilities @ z_table(self.probabilities.shape[2].bit_length() - 1).T
 
-    def counts(self, shots: int, rng: np.random.Generator | Iterator[np.random.Generator]) -> np.ndarray:
+    def counts(
+        self, shots: int, rng: np.random.Generator | Iterator[np.random.Generator]
+    ) -> np.ndarray:
         """Draw from one generator, or from one for each step. Tiles share the shots equally."""
         steps, tiles, size = self.probabilities.shape
         # The sampler branches at probabilities such as 0 and 1/2, which symmetric reservoirs hit.
@@ -79,4 +83,6 @@ def measured_readout(readout: np.ndarray | None, rng: np.random.Generator) -> np
     """What calibration circuits would find."""
     if readout is None:
         return None
-    return 2 * rng.binomial(CALIBRATION_SHOTS, (1 + readout.clip(-1, 1)) / 2) / CALIBRATION_SHOTS - 1
+    return (
+        2 * rng.binomial(CALIBRATION_SHOTS, (1 + readout.clip(-1, 1)) / 2) / CALIBRATION_SHOTS - 1
+    )

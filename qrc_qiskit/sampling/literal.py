@@ -41,7 +41,9 @@ def literal_samples(
     def run(tile: int, row: int, count: int, rng: np.random.Generator) -> list[np.ndarray]:
         plan = [((0,) * min(window, row + 1), np.array([count]))]
         if not coins:
-            plan = list(mixture(reservoir, inputs, np.array([row]), window, plan[0][1], rng.binomial))
+            plan = list(
+                mixture(reservoir, inputs, np.array([row]), window, plan[0][1], rng.binomial)
+            )
         results = []
         for branches, (number,) in plan:
             free, method = circuit(tile, branches)

@@ -88,6 +88,11 @@ class Sampler:
             return "sectors"
         return name or "trajectories"
 
+    @property
+    def exact_engine(self) -> str:
+        """What computes :meth:`exact`."""
+        return self.engine if self._noisy else self._simulator.name
+
     def check(self) -> None:
         """Refuse now what no engine can hold, or what the device cannot run."""
         if self.engine and self.backend.kind in ("noisy", "remote"):
@@ -133,7 +138,9 @@ class Sampler:
     def _readout(self) -> np.ndarray | None:
         if not (self.options.mitigation and self.backend.kind == "noisy"):
             return None
-        confusions = [noise.confusion[list(parts.measured)] for parts, noise in self._simulated_tiles]
+        confusions = [
+            noise.confusion[list(parts.measured)] for parts, noise in self._simulated_tiles
+        ]
         return (np.array(confusions) @ np.array([1.0, -1.0])).transpose(0, 2, 1)
 
     @cached_property
@@ -194,7 +201,10 @@ class Sampler:
         series = self._series(v, window, rows)
         key = storage.fingerprint(self.backend.name, reservoir, settings, series, shots, entropy)
         return hardware.Request(
-            key, self.backend.provider, lambda: self.workload(v, shots, window, entropy, rows), mirror
+            key,
+            self.backend.provider,
+            lambda: self.workload(v, shots, window, entropy, rows),
+            mirror,
         )
 
     def collect(self, request: "hardware.Request", window: int) -> Samples:
@@ -208,7 +218,9 @@ class Sampler:
         details = {"engine": self.engine, "backend": self.backend.name, "window": window}
         return replace(samples, details={**details, "trotter_steps": self.reservoir.trotter_steps})
 
-    def sample(self, v: Any, shots: int, window: int, seed: Any = None, rows: Any = None) -> Samples:
+    def sample(
+        self, v: Any, shots: int, window: int, seed: Any = None, rows: Any = None
+    ) -> Samples:
         """Shots of each step, as :func:`sample` describes."""
         shots = whole("shots", shots, 1, MAX_SHOTS)
         if self.engine == "device":
@@ -235,7 +247,9 @@ class Sampler:
         for first in track(range(0, len(rows), size), "Sampling"):
             block = rows[first : first + size]
             generators = row_generators(entropy, block, inputs)
-            counts[first : first + size] = self._laws(inputs, block, window).counts(shots, generators)
+            counts[first : first + size] = self._laws(inputs, block, window).counts(
+                shots, generators
+            )
         return Samples.from_table(counts)
 
     def _shot_by_shot(self, series: Series, shots: int, entropy: int) -> Samples:

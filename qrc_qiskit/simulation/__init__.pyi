@@ -17,6 +17,8 @@ from .noise import noise_model_device as noise_model_device
 from .pauli import PauliEngine as PauliEngine
 from .pauli import circuit_dynamics as circuit_dynamics
 from .sectors import SectorEngine as SectorEngine
+from .sectors import sector_unitaries as sector_unitaries
+from .states import final_state as final_state
 from .stepping import Dynamics as Dynamics
 from .trajectories import run_shots as run_shots
 from .trajectories import trajectory_method as trajectory_method

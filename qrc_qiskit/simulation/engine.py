@@ -61,7 +61,9 @@ class Engine(ABC):
         at_one, at_zero = (
             self.store(self.advance(basis, np.full(size, v), self.trace_row)) for v in (1.0, 0.0)
         )
-        return MatrixEngine(self.name, at_one, at_zero, self.start, self.trace_row, self.laws(basis))
+        return MatrixEngine(
+            self.name, at_one, at_zero, self.start, self.trace_row, self.laws(basis)
+        )
 
     def dephased(self) -> "MatrixEngine":
         """The classical Markov chain that is left when every step ends in a Z measurement."""

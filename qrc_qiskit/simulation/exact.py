@@ -60,7 +60,9 @@ def dynamics(reservoir: Reservoir, fraction: float = 1.0, *, from_aer: bool = Fa
         sectors = joint_members(step.qubits)
         return SectorEngine(step, [unitary[np.ix_(states, states)] for states in sectors])
 
-    return Dynamics(engine(reservoir), None if fraction == 1 else engine(reservoir.shortened(fraction)))
+    return Dynamics(
+        engine(reservoir), None if fraction == 1 else engine(reservoir.shortened(fraction))
+    )
 
 
 def unrolled(v: Any, window: int | None, rows: Any) -> tuple[np.ndarray, np.ndarray, int | None]:

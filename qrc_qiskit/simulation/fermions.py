@@ -59,7 +59,9 @@ class FermionChain:
         assert filling is not None
         self.qubits, self._alpha, self._filling = reservoir.qubits, reservoir.alpha, filling[0]
         self._step = _propagator(reservoir, order)
-        self._last = self._step if fraction == 1 else _propagator(reservoir.shortened(fraction), order)
+        self._last = (
+            self._step if fraction == 1 else _propagator(reservoir.shortened(fraction), order)
+        )
 
     def _taps(self, longest: int) -> np.ndarray:
         """``(ages, qubits)``, cut where a particle has left or a reinitialisation is certain."""
@@ -135,7 +137,12 @@ class FermionChain:
         return result
 
     def bits(
-        self, inputs: np.ndarray, rows: np.ndarray, window: int | None, shots: int, generators: Iterator[np.random.Generator]
+        self,
+        inputs: np.ndarray,
+        rows: np.ndarray,
+        window: int | None,
+        shots: int,
+        generators: Iterator[np.random.Generator],
     ) -> Iterator[np.ndarray]:
         """For each row, ``(shots, qubits)`` bits from that row's generator."""
         for rng, mixture in zip(generators, self._mixtures(inputs, rows, window), strict=True):

@@ -28,6 +28,10 @@ class Dynamics:
     def _dense(self) -> "Dynamics":
         return Dynamics(self.engine.dense(), self.probe and self.probe.dense())
 
+    def dephased(self) -> "Dynamics":
+        """The same steps, each followed by a Z measurement whose result is thrown away."""
+        return Dynamics(self.engine.dephased(), self.probe and self.probe.dephased())
+
     def outputs(
         self, inputs: np.ndarray, rows: np.ndarray, window: int | None, table: np.ndarray | None
     ) -> np.ndarray:
@@ -109,9 +113,7 @@ class Dynamics:
             for time in range(length):
                 states, correction = step(states, columns[time], 0.0)
                 outputs[time] += correction
-                if time % _CHECK_EVERY == 0 and (
-                    _largest_norm(engine.store(states)) < tolerance
-                ):
+                if time % _CHECK_EVERY == 0 and (_largest_norm(engine.store(states)) < tolerance):
                     break
             errors = engine.store(states)
             if _largest_norm(errors[:, :-1]) > max(size / 30, tolerance):

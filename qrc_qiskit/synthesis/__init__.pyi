@@ -4,8 +4,8 @@ from .circuits import coin_circuit as coin_circuit
 from .circuits import static_circuit as static_circuit
 from .compilation import CompiledTile as CompiledTile
 from .compilation import compile_tiles as compile_tiles
+from .compilation import require_support as require_support
 from .device import Device as Device
 from .parts import Parts as Parts
 from .parts import input_angles as input_angles
 from .parts import reservoir_parts as reservoir_parts
-from .compilation import require_support as require_support

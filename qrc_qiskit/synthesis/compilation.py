@@ -75,7 +75,9 @@ def require_support(parts: Parts, device: Device) -> None:
         )
 
 
-def _compile(parts: Parts, device: Device, qubits: tuple[int, ...], decoupling: bool) -> CompiledTile:
+def _compile(
+    parts: Parts, device: Device, qubits: tuple[int, ...], decoupling: bool
+) -> CompiledTile:
     target = device.restricted(qubits, mid_circuit=True)
     # Higher levels drop small rotations, and the parameter of an rz before a measurement.
     translate = generate_preset_pass_manager(

@@ -63,7 +63,9 @@ def reservoir_parts(reservoir: Reservoir, fraction: float = 1.0, *, swaps: bool 
     if isinstance(base, CircuitChannels):
         measured = tuple(range(base.qubits))
         branches = tuple(_branch(base, operations) for operations in base.operations)
-        return Parts(_preparation(reservoir.sigma, measured, base.width), None, branches, None, measured)
+        return Parts(
+            _preparation(reservoir.sigma, measured, base.width), None, branches, None, measured
+        )
 
     width = base.qubits + 1
     measured = tuple(range(1, width))

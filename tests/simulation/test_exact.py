@@ -47,7 +47,9 @@ def test_any_settings_match(qubits, topology, steps, order, alpha, sigma, window
     expected = twins.z(reservoir, v, window, fraction)
     assert_exact(qrc.expectations(reservoir, v, window, fraction=fraction), expected)
     rows = np.arange(length)[length // 2 :: 3]
-    assert_exact(qrc.expectations(reservoir, v, window, rows=rows, fraction=fraction), expected[rows])
+    assert_exact(
+        qrc.expectations(reservoir, v, window, rows=rows, fraction=fraction), expected[rows]
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,35 @@
+"""The ``qrc`` command. It parses and prints; the libraries load only when a command runs."""
+
+import sys
+
+import typer
+
+from . import devices, running, theory
+
+_PLAIN = {"rich_markup_mode": None, "no_args_is_help": True, "add_completion": False}
+app = typer.Typer(
+    help="Quantum reservoir computing with Qiskit.", pretty_exceptions_enable=False, **_PLAIN
+)  # type: ignore[arg-type]
+pac = typer.Typer(help="PAC learning of functions of quantum states.", **_PLAIN)  # type: ignore[arg-type]
+for command in (*running.COMMANDS, theory.study, theory.bound, *devices.COMMANDS):
+    app.command()(command)
+for command in (theory.analyse, theory.learn, theory.figure):
+    pac.command()(command)
+app.add_typer(pac, name="pac")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A fault in the input or the service ends it with one line, and status 1."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments[:1] == ["pac"] and arguments[1:] and arguments[1].endswith(".toml"):
+        arguments = ["pac", "analyse", *arguments[1:]]
+    try:
+        app(arguments, prog_name="qrc")
+    except (ValueError, OSError, RuntimeError) as error:
+        from ..hardware import HardwareError
+
+        if not isinstance(error, ValueError | OSError | HardwareError):
+            raise
+        named = isinstance(error, OSError) and error.filename
+        cause = f"{error.filename}: {error.strerror}" if named else str(error)  # type: ignore[union-attr]
+        sys.exit(f"error: {' '.join(cause.split())}")

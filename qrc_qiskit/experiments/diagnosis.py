@@ -1,0 +1,165 @@
+"""Where a run's error comes from: the ladder, the controls, and each tile's agreement."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import simulation
+from ..learning import (
+    ExecutionSettings,
+    Fitter,
+    Measurement,
+    Model,
+    ReadoutSettings,
+    Training,
+    baseline_predictions,
+    feature_count,
+    with_trust,
+)
+from ..sampling import Backend, Laws, Samples
+from .setups import Setup
+
+_NOISY_WORK = 2e9  # rows x window x tiles x 4**width; about a minute
+_AGREEMENT_ROWS = 1000
+_DEPHASED_QUBITS = 10
+
+
+def trained(setup: Setup, training: Training) -> Model:
+    """The final model; an automatic forecast leans toward persistence where it must."""
+    model, framing = training.model(), setup.framing
+    if framing is not None and setup.job.data.transform == "auto":
+        assert model.readout is not None
+        framing = with_trust(setup.source.dataset, framing, training, model.readout.ridge)
+    return replace(model, framing=framing)
+
+
+def score(setup: Setup, measured: Sequence[Measurement]) -> float:
+    """The test NMSE of a readout that is fitted to these measurements."""
+    dataset, job = setup.source.dataset, setup.job.changed(readout={"deploy_shots": None})
+    training = Training(setup.design, setup.problem, job, measured)
+    return dataset.test_nmse(trained(setup, training).outputs(training.features, dataset.filled))
+
+
+def noisy_rows(setup: Setup, tiles: int) -> int:
+    """How many steps can be simulated under device noise in about a minute."""
+    design = setup.design
+    if max(design.sizes) >= simulation.MAX_GENERAL_WIDTH:
+        return 0
+    # Up to four qubits a step is one small matrix, whatever its gates.
+    each = sum(4 ** (size + 1) if size > 4 else 30 for size in design.sizes)
+    return int(_NOISY_WORK / (each * tiles * (design.window or 1) * len(design.scaler.low)))
+
+
+def simulated(setup: Setup, backend: Backend, **changes: Any) -> ExecutionSettings:
+    """The job's execution on the fast path, with a device simulated from its calibration."""
+    return setup.job.execution.model_copy(
+        update={"backend": backend.simulated(), "literal": False, **changes}
+    )
+
+
+def error_budget(
+    setup: Setup, backend: Backend, measured: Sequence[Measurement], final: float
+) -> list[dict[str, Any]]:
+    """Each rung's test NMSE, with the readout refitted, and how far its Z's are from the last rung's.
+
+    A rung that no engine can simulate is left out.
+    """
+    design, job, inputs = setup.design, setup.job, setup.problem.inputs
+    exact, rungs = ExecutionSettings(backend="numpy", shots=None), {}
+    if None not in map(simulation.engine_name, design.ideal):
+        rungs["ideal map"] = replace(design, reservoirs=design.ideal, window=None), exact
+        rungs["Trotter circuit"] = replace(design, window=None), exact
+        rungs["finite window"] = rungs["device noise"] = design, exact
+    if backend.kind in ("noisy", "remote") or job.execution.reset_error:
+        rungs.pop("device noise", None)
+        if len(inputs) <= noisy_rows(setup, getattr(measured[0], "tiles", 1)):
+            rungs["device noise"] = design, simulated(setup, backend, shots=None)
+
+    rows: list[dict[str, Any]] = []
+    last, z_before = None, None
+
+    def add(name: str, error: float, found: Sequence[Measurement]) -> None:
+        nonlocal z_before
+        z = np.concatenate([group.z for group in found], axis=1)
+        change = None if z_before is None else float(np.sqrt(np.square(z - z_before).mean()))
+        rows.append({"rung": name, "test_nmse": error, "z_rms_change": change})
+        z_before = z
+
+    for name, rung in rungs.items():
+        if rung != last:
+            found = rung[0].measure(inputs, rung[1], job.seed, zz=job.readout.zz)
+            error, last = score(setup, found), rung
+        add(name, error, found)
+    add("finite shots", final, measured)
+    return rows
+
+
+def controls(setup: Setup, training: Training) -> dict[str, float]:
+    """The test NMSE with the state dephased after each step and, for a hybrid, from its lags alone."""
+    design, job, problem, found = setup.design, setup.job, setup.problem, {}
+    if max(design.sizes) <= _DEPHASED_QUBITS:
+        series = simulation.unrolled(design.scaler(problem.inputs), design.window, None)
+        rng, shots, measured = np.random.default_rng([job.seed, 2**32]), job.execution.shots, []
+        for reservoir, fraction in design.groups:
+            laws = Laws(
+                simulation.dynamics(reservoir, fraction).dephased().outputs(*series, None)[:, None]
+            )
+            measured.append(laws.draw(shots, rng) if shots else laws.exact(zz=job.readout.zz))
+        found["dephased"] = score(setup, measured)
+    if job.readout.lags:
+        lags = design.lag_features(problem.inputs, problem.rows(), job.readout)
+        readout = Fitter(ReadoutSettings()).fit(
+            lags, problem.targets, training.train, training.validation
+        )
+        dataset = setup.source.dataset
+        found["lags_only"] = dataset.test_nmse(dataset.decoded(setup.framing, readout(lags)))
+    return found
+
+
+def tile_agreement(setup: Setup, backend: Backend, samples: Samples) -> list[dict[str, Any]]:
+    """For the first reservoir, each tile's RMS distance from the simulated Z's, before mitigation.
+
+    A tile that agrees with the noisy simulation lies at the distance that shots alone give.
+    """
+    design, execution = setup.design, simulated(setup, backend)
+    count = min(_AGREEMENT_ROWS, len(samples))
+    affordable = noisy_rows(setup, samples.tiles) >= count
+    rows = np.unique(np.linspace(0, len(samples) - 1, count).astype(int))
+    v, sampler = design.scaler(setup.problem.inputs), design.samplers(execution)[0]
+    references = {}
+    if simulation.engine_name(design.reservoirs[0]):
+        ideal = simulation.expectations(design.reservoirs[0], v, design.window, rows=rows)
+        references["from_ideal"] = np.broadcast_to(
+            ideal[:, None], (len(rows), samples.tiles, samples.qubits)
+        )
+    if affordable:
+        references["from_noisy"] = sampler.laws(v, design.window, rows).tile_z()
+    table, raw = [], replace(samples[rows], calibration=None)
+    for tile in range(samples.tiles):
+        shots, sums = raw.tile_sums(tile)
+        used = shots > 0
+        if not used.any():
+            continue
+        z, entry = (
+            sums[used] / shots[used, None],
+            {"tile": tile, "qubits": sampler.tiles[tile].qubits},
+        )
+        for name, expected in references.items():
+            entry[name] = np.sqrt(np.square(z - expected[used, tile]).mean())
+            entry["from_shots_alone"] = np.sqrt(
+                ((1 - expected[used, tile] ** 2) / shots[used, None]).mean()
+            )
+        table.append(entry)
+    return table
+
+
+def baseline_scores(setup: Setup) -> dict[str, float]:
+    """The test NMSE of each classical model."""
+    job, design, dataset = setup.job, setup.design, setup.source.dataset
+    states = feature_count(design.sizes, job.readout, len(design.scaler.low))
+    found = baseline_predictions(
+        dataset, job.data.transform, job.readout.degree, states, design.candidates, job.seed
+    )
+    return {name: dataset.test_nmse(predictions) for name, predictions in found.items()}

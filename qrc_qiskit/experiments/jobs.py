@@ -1,0 +1,140 @@
+"""Job files."""
+
+import re
+import tomllib
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import tomli_w
+from pydantic import BeforeValidator, Field, model_validator
+
+from .._checks import one_of
+from ..data import ReadOptions, parse_task
+from ..learning import FRAMINGS, Count, Positive, Recipe, Section, Shots, Word
+
+Listed = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
+Columns = Annotated[list[str | int], Listed]
+Positives = Annotated[list[Positive], Listed, Field(min_length=1)]
+Probability = Annotated[float, Field(gt=0, lt=1)]
+READ_OPTIONS = {field.name for field in fields(ReadOptions)}
+
+
+class DataSettings(Section):
+    """A task, or the columns of a file with the options of ``ReadOptions``."""
+
+    task: str | None = None
+    steps: Positive | None = None
+    file: str | None = None
+    column: Columns = Field(default_factory=list)
+    inputs: Columns = Field(default_factory=list)
+    ahead: Annotated[Count, Field(ge=0, le=1)] = 1
+    transform: Annotated[str, Word] = "auto"
+    horizon: Annotated[Count, Field(ge=0, le=10_000)] = 0
+    interval: Probability = 0.9
+    missing: Annotated[list[str | float], Listed] | None = None
+    decimal: str | None = None
+    separator: str | None = None
+    dayfirst: bool | None = None
+    time: str | None = None
+    wide: bool = False
+    sheet: str | None = None
+    encoding: str = "utf-8-sig"
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.task is None) == (self.file is None):
+            raise ValueError("give either task or file")
+        one_of("transform", self.transform, ("auto", *FRAMINGS))
+        if self.task is not None:
+            parse_task(self.task)
+            self.__dict__["steps"] = self.steps or 3000
+            if self.transform == "auto":
+                self.__dict__["transform"] = "level"  # a task is posed as it is defined
+            if self.column or self.inputs:
+                raise ValueError("column and inputs belong to a file, not to a task")
+        elif not (self.ahead or self.inputs):
+            raise ValueError("with ahead = 0, inputs must name the columns to predict from")
+        if self.horizon > 1 and self.inputs:
+            raise ValueError("the future of other inputs is unknown, so horizon can be at most 1")
+        return self
+
+
+class StudySettings(Section):
+    """What a study sweeps, and the loss of its bounds. An empty sweep keeps the job's value."""
+
+    shots: Annotated[list[Shots], Listed] = [4, 16, 64, 256, 1024, 4096, 16384, None]  # noqa: RUF012
+    train_steps: Positives | None = None
+    seeds: Annotated[Positive, Field(le=10_000)] = 20
+    test_steps: Annotated[Count, Field(ge=100)] = 10_000
+    qubits: Positives | None = None
+    degrees: Positives | None = None
+    backends: Annotated[list[str], Listed] | None = None
+    loss: Annotated[Literal["absolute", "huber"], Word] = "absolute"
+    threshold: Annotated[float, Field(gt=0)] = 1.0
+    delta: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
+
+
+class Job(Recipe):
+    """A model's recipe with its data."""
+
+    data: DataSettings
+    study: StudySettings = Field(default_factory=StudySettings)
+
+    def overridden(self, backend: str | None = None, shots: str | int | None = None) -> Self:
+        """With the command line's backend and shots, where given."""
+        given = {"backend": backend, "shots": shots}
+        return self.changed(
+            execution={key: value for key, value in given.items() if value is not None}
+        )
+
+    def to_plain(self) -> dict[str, Any]:
+        """Every setting, as values that TOML holds and :meth:`parse` reads."""
+        values = self.model_dump(exclude_none=True)
+        values["reservoir"].setdefault("trotter_steps", "exact")
+        values["execution"].setdefault("shots", "exact")
+        values["study"]["shots"] = [shots or "exact" for shots in self.study.shots]
+        return values
+
+    def to_toml(self) -> str:
+        """The resolved job."""
+        return tomli_w.dumps(self.to_plain())
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Parse a file, and quote the line of any fault."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeError:
+        raise ValueError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().split("\n")[-1]
+        hint = 'write key = value, with text in straight "quotes", numbers as 1024 or 0.5, and true or false'
+        if "\\" in line:
+            hint = "put a path with backslashes in 'single quotes'"
+        raise ValueError(f"{path.name}: {error}, in {line.strip()!r:.80}; {hint}") from None
+
+
+def load_job(path: str | Path) -> Job:
+    """Read and check a job file. Paths in it are relative to it, or else to the current folder."""
+    path = Path(path)
+
+    def located(name: str) -> str:
+        given = Path(name).expanduser()
+        beside = path.parent / given
+        return str((given if given.exists() and not beside.exists() else beside).resolve())
+
+    values = read_toml(path)
+    try:
+        job = Job.parse(values)
+        if not isinstance(backend := job.execution.backend, str):
+            raise ValueError(f"execution.backend should be a name; got {backend!r}")
+    except ValueError as error:
+        raise ValueError(f"{path.name}: {error}") from None
+    return job.changed(
+        data={"file": job.data.file and located(job.data.file)},
+        execution={"backend": located(backend) if backend.endswith(".json") else backend},
+    )

@@ -1,0 +1,84 @@
+"""Concept classes from TOML files."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from .. import pac
+from ..hardware import DEFAULT_BUDGET
+from ..learning import Count, Positive, Section, Word
+from .jobs import Positives, read_toml
+
+
+class LearnerSettings(Section):
+    """The arguments of ``make_learner`` and ``run_experiment``."""
+
+    name: Annotated[str, Word] = "copies"
+    copies: Positive | None = None
+    concept: Count | list[Count] | None = None
+    distribution: list[float] | None = None
+    examples: Positives | None = None
+    trials: Positive = 200
+    backend: str = "aer"
+    seed: Annotated[Count, Field(ge=0)] = 0
+    budget: float = DEFAULT_BUDGET
+
+
+class PacJob(Section):
+    """A state is a name such as ``"+y"``, or amplitudes: numbers, ``"0.6j"`` or ``[re, im]``."""
+
+    states: list[Any]
+    concepts: list[Any] | Literal["all"] = "all"
+    epsilon: float = 0.1
+    delta: float = 0.05
+    learner: LearnerSettings = Field(default_factory=LearnerSettings)
+
+    def concept_class(self) -> pac.ConceptClass:
+        """The class that the file describes."""
+        states = [
+            list(map(_amplitude, s)) if isinstance(s, list) else pac.ket(str(s))
+            for s in self.states
+        ]
+        labels = [list(row) if isinstance(row, str) else row for row in self.concepts]
+        return pac.ConceptClass(states, None if self.concepts == "all" else labels)
+
+    def analysis(self) -> dict[str, Any]:
+        """The class's figures, and its sample complexity."""
+        concepts = self.concept_class()
+        found, alpha = pac.sample_complexity(concepts, self.epsilon, self.delta), 3 * self.epsilon
+        return {
+            "vc_dimension": concepts.vc_dimension,
+            "opposite_pairs": concepts.opposite_pairs,
+            "F": concepts.max_opposite_fidelity,
+            "B": concepts.opposite_rate,
+            "Lambda(3 epsilon)": concepts.chernoff_rate(alpha) if alpha < 1 else None,
+            "least_eigenvalue": concepts.least_eigenvalue(),
+            **{name: getattr(found, name) for name in ("learnable", "necessary", "sufficient")},
+            **vars(found),
+            "summary": str(found),
+        }
+
+    def experiment(self, **changes: Any) -> pac.Experiment:
+        """Run the file's learner, with any settings changed."""
+        settings = self.learner.model_dump() | changes
+        learner = pac.make_learner(
+            settings.pop("name"), self.concept_class(), settings.pop("copies")
+        )
+        return pac.run_experiment(learner, epsilon=self.epsilon, delta=self.delta, **settings)
+
+
+def _amplitude(value: Any) -> complex:
+    try:
+        if isinstance(value, str):
+            return complex(value.replace(" ", "").replace("i", "j"))
+        return complex(*value) if isinstance(value, list) else complex(value)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f'an amplitude is a number, "0.6+0.8j" or [re, im]; got {value!r}'
+        ) from None
+
+
+def load_pac_job(path: str | Path) -> PacJob:
+    """Read and check a class file."""
+    return PacJob.parse(read_toml(Path(path)))

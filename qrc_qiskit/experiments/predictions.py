@@ -1,0 +1,54 @@
+"""A saved model applied to a file."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data import next_times
+from ..learning import Model
+from .sources import following_times, read_complete
+from .tables import series_table
+
+
+def predict_file(
+    model: Model, path: str | Path, columns: list[str], horizon: int = 0, **options: Any
+) -> tuple[pd.DataFrame, list[str]]:
+    """One-step predictions from each row or, with a ``horizon``, the closed loop after the last.
+
+    Without ``columns``, those that the model was trained on are read. Also returns notes.
+    """
+    labels, width = model.labels, len(model.design.scaler.low)
+    fitted = labels.get("fitted", {})
+    if labels.get("parameters", {}).get("per") == "sequence":
+        raise ValueError("this model labels whole sequences; use load_model in Python")
+    known = labels.get("inputs") or fitted.get("feature_names_in_") or []
+    try:
+        frame, notes = read_complete(path, columns or known or [None], **options)
+    except ValueError as error:
+        if columns or width > 1 or "there is no column" not in str(error):
+            raise
+        frame, notes = read_complete(path, [None], **options)
+        notes.append(
+            f"The file has no column {known[0]!r}; read its only series, {frame.columns[0]!r}."
+        )
+    if frame.shape[1] != width:
+        raise ValueError(f"the model reads {width} input columns; name each with --column")
+    series = frame.to_numpy()
+    if horizon:
+        outputs, times = model.generate(series, horizon)[0], next_times(frame.index, horizon)
+    else:
+        outputs, times = (
+            model.predict(series),
+            following_times(frame.index) if model.framing else frame.index,
+        )
+        notes.append(
+            f"The first {model.warmup} prediction(s) are warm-up, with less history than the rest."
+        )
+    if clipped := model.clipped(series):
+        notes.append(f"{clipped:,} input(s) lay outside the training range, and were clipped.")
+    if "classes_" in fitted:
+        outputs = np.array(fitted["classes_"])[outputs.argmax(axis=1), None]
+    names = labels.get("targets") or [str(index) for index in range(outputs.shape[1])]
+    return series_table(times, names, prediction=outputs), notes

@@ -1,0 +1,114 @@
+"""Reports: single pages that need no network."""
+
+import base64
+import io
+import math
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import matplotlib
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from ..data import next_times
+from . import plots
+from .exports import step_drawing
+from .findings import run_findings, study_findings
+from .setups import Setup
+from .tables import series_table
+
+if TYPE_CHECKING:
+    from .runs import Run
+    from .studies import Study
+
+_MOST_PLOTTED_TARGETS = 4
+
+
+def picture(
+    plot: Callable[..., None],
+    *arguments: Any,
+    form: str = "svg",
+    size: tuple[float, float] = (6, 3.8),
+) -> bytes:
+    """One plot as an image file's content."""
+    figure, buffer = Figure(size, layout="constrained"), io.BytesIO()
+    with (
+        matplotlib.rc_context({"svg.hashsalt": "qrc", "svg.fonttype": "none"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has its own fonts
+        plot(figure.subplots(), *arguments)
+        figure.savefig(
+            buffer, format=form, dpi=150, metadata={"Date": None} if form == "svg" else None
+        )
+    return buffer.getvalue()
+
+
+def _figure(plot: str, *arguments: Any, wide: bool = False) -> str:
+    drawn = picture(
+        getattr(plots, f"plot_{plot}"), *arguments, size=(11, 3.6) if wide else (5.6, 3.9)
+    )
+    return "data:image/svg+xml;base64," + base64.b64encode(drawn).decode()
+
+
+def _number(value: Any) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "\u2013"
+    if not isinstance(value, float):
+        return str(value)
+    return (
+        "\u221e"
+        if math.isinf(value)
+        else f"{value:,.0f}"
+        if 1000 <= abs(value) < 1e9
+        else f"{value:.4g}"
+    )
+
+
+def _page(template: str, setup: Setup, **values: Any) -> str:
+    pages = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
+    pages.filters["number"] = _number
+    # A report is for sharing, so it names the data's file without its folder.
+    job = setup.job.changed(data={"file": setup.job.data.file and Path(setup.job.data.file).name})
+    title = ", ".join(setup.source.targets)
+    return pages.get_template(template).render(
+        title=title, job=job.to_toml(), figure=_figure, **values
+    )
+
+
+def run_report(run: "Run") -> str:
+    """The page of a run."""
+    source, ahead, forecast = run.setup.source, run.outlook, None
+    if ahead is not None:
+        parts = {"forecast": ahead.values, "lower": ahead.lower, "upper": ahead.upper}
+        forecast = series_table(
+            next_times(source.times, len(ahead.values)), source.targets, **parts
+        )
+        forecast = forecast.astype({"time": str}).assign(
+            **{"closed-loop test NMSE": ahead.nmse, "test coverage": ahead.coverage}
+        )
+    return _page(
+        "run.html",
+        run.setup,
+        run=run,
+        result=run.result,
+        findings=run_findings(run.result),
+        targets=range(min(len(source.targets), _MOST_PLOTTED_TARGETS)),
+        forecast=forecast,
+        circuit=step_drawing(run.setup),
+    )
+
+
+def study_report(study: "Study") -> str:
+    """The page of a study."""
+    result = study.result
+    return _page(
+        "study.html", study.setup, result=result, findings=study_findings(result), table=study.table
+    )

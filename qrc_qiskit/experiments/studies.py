@@ -1,0 +1,190 @@
+"""What shot noise does to generalisation: a sweep, beside the bounds."""
+
+import math
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from .. import storage
+from .._checks import require_memory, whole
+from ..learning import Model, Readout
+from ..sampling import resolve_backend
+from .diagnosis import baseline_scores
+from .jobs import Job
+from .setups import Setup
+from .tables import write_csv
+from .theory import bound_curves, reservoir_diagnostics
+from .trials import trial
+from .workers import Work, complete
+
+_MEASURES = ("test_nmse", "predicted_nmse", "train_nmse", "train_risk", "test_risk", "gap")
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A finished study. ``result`` is what ``result.json`` holds."""
+
+    setup: Setup
+    result: dict[str, Any]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The rows, averaged over seeds; infinitely many shots are ``inf``."""
+        table = pd.DataFrame(self.result["rows"])
+        return table.assign(shots=table["shots"].astype(float).fillna(math.inf))
+
+
+def _variants(job: Job) -> list[Job]:
+    """The job itself, then the rest of its sweep over qubits, degree and backend."""
+    study, own = job.study, (job.reservoir.qubits, job.readout.degree, job.execution.backend)
+    sweeps = (
+        values or [kept]
+        for values, kept in zip((study.qubits, study.degrees, study.backends), own, strict=True)
+    )
+    variants = []
+    for qubits, degree, backend in dict.fromkeys([own, *product(*sweeps)]):
+        if resolve_backend(backend).kind == "remote":
+            raise ValueError(
+                f"a study is simulated; in place of {backend} use its fake or its saved calibration"
+            )
+        kind = "polynomial" if job.readout.kind == "linear" and degree > 1 else job.readout.kind
+        readout = {"kind": kind, "degree": degree}
+        variants.append(
+            job.changed(
+                reservoir={"qubits": qubits}, readout=readout, execution={"backend": backend}
+            )
+        )
+    return variants
+
+
+def _lengths(setup: Setup) -> list[int]:
+    job, available = setup.job, sum(map(len, setup.problem.split(0)))
+    lengths = job.study.train_steps or [
+        available // part for part in (16, 8, 4, 2, 1) if available >= 12 * part
+    ]
+    limit = math.inf if job.data.task else available
+    lengths = sorted({whole("each of train_steps", length, 8, limit) for length in lengths})
+    require_memory("this study", (lengths[-1] + job.study.test_steps) * 2000)
+    return lengths
+
+
+def _shot_counts(job: Job) -> list[int | None]:
+    counts = {*job.study.shots, job.execution.shots}
+    return sorted(
+        (s for s in counts if s is None or s >= job.readout.degree), key=lambda s: s or math.inf
+    )
+
+
+def _averaged(setup: Setup, trials: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Means over seeds, each with the half-width of its 95% confidence interval."""
+    job, rows, count = setup.job, [], len(trials)
+    for group in zip(*(one["rows"] for one in trials), strict=True):
+        row = {
+            "qubits": job.reservoir.qubits,
+            "degree": job.readout.degree,
+            "backend": job.execution.backend,
+        }
+        row |= {name: group[0][name] for name in ("shots", "train_steps")}
+        for name in _MEASURES:
+            values = np.array([one.get(name, math.nan) for one in group])
+            spread = (
+                stdtrit(count - 1, 0.975) * values.std(ddof=1) / math.sqrt(count)
+                if count > 1
+                else math.nan
+            )
+            row |= {name: float(values.mean()), f"{name}_ci": float(spread)}
+        issued = [one.get("certificate", {}).get("risk_bound") for one in group]
+        rows.append(row | {"certificate": math.nan if None in issued else float(np.mean(issued))})
+    return rows
+
+
+def run_study(
+    job: Job,
+    folder: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Study:
+    """Run the job's sweep on local cores, or on the Dask ``scheduler`` at that address.
+
+    Each variant's reservoir and window are chosen once, and held while seeds vary the data and the
+    shots. In a ``folder``, a study that was interrupted resumes.
+    """
+    folder, variants = None if folder is None else Path(folder), _variants(job)
+    if job.readout.deploy_shots:
+        raise ValueError("a study trains and tests at equal shots; remove deploy_shots")
+    main = Setup.for_folder(job, folder, "study")
+    lengths, seeds = _lengths(main), range(job.study.seeds)
+    perform = partial(
+        complete, folder=folder and folder / "parts", workers=workers, scheduler=scheduler
+    )
+    with main.claim(folder, "study") if folder else nullcontext():
+        others = dict(enumerate(variants[1:], start=1))
+        chosen = perform(
+            {f"setup-{i}": partial(_selection, other, main) for i, other in others.items()}
+        )
+        setups = [
+            main,
+            *(
+                Setup.from_dict(other, main.source, chosen[f"setup-{i}"])
+                for i, other in others.items()
+            ),
+        ]
+        work: Work = {"diagnostics": partial(reservoir_diagnostics, main, _shot_counts(job))}
+        for (index, setup), seed in product(enumerate(setups), seeds):
+            work[f"trial-{index}-{seed}"] = partial(
+                trial, setup, seed, _shot_counts(setup.job), lengths
+            )
+        done = perform(work)
+        own = [row for row in done["trial-0-0"]["rows"] if "readout" in row]
+        models = {row["train_steps"]: _model(main, row["readout"]) for row in own}
+        curves = complete(
+            {"bounds": partial(bound_curves, job, models)}, folder and folder / "parts"
+        )
+        rows = [
+            _averaged(one, [done[f"trial-{i}-{seed}"] for seed in seeds])
+            for i, one in enumerate(setups)
+        ]
+        headline = [row for row in rows[0] if row["shots"] == job.execution.shots][-1]
+        result = {
+            "test_nmse": headline["test_nmse"],
+            "baselines": perform({"baselines": partial(baseline_scores, main)})["baselines"],
+            "rows": [row for variant in rows for row in variant],
+            "certificate": own[-1].get("certificate", {"risk_bound": None, "constant_risk": None}),
+            "bounds": curves["bounds"],
+            "eigentasks": {
+                name: done["trial-0-0"].get(name) for name in ("eigentasks", "resolved")
+            },
+            "diagnostics": done["diagnostics"],
+            "engine": main.design.samplers(job.execution)[0].engine,
+            "shots": job.execution.shots,
+            "window": main.design.window,
+            "seeds": len(seeds),
+            "loss": job.study.loss,
+            "notes": main.source.notes,
+            "versions": storage.versions(),
+        }
+        study = Study(main, result)
+        if folder:
+            from .reports import study_report
+
+            write_csv(folder / "study.csv", study.table)
+            storage.write_bytes(folder / "report.html", study_report(study).encode())
+            storage.write_record(folder / "result.json", result)
+    return study
+
+
+def _selection(job: Job, main: Setup) -> dict[str, Any]:
+    return Setup.choose(job, main.source).to_dict()
+
+
+def _model(setup: Setup, stored: dict[str, Any]) -> Model:
+    readout = Readout(np.array(stored["weights"]), np.array(stored["intercept"]), stored["ridge"])
+    return Model(setup.design, setup.job, readout, 0, setup.framing)

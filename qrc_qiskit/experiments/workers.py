@@ -1,0 +1,55 @@
+"""Independent pieces of work that are stored as they finish, so that a rerun resumes."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from .. import storage
+from .._progress import track
+
+Work = dict[str, Callable[[], dict[str, Any]]]
+
+
+def _perform(name: str, work: Callable[[], dict[str, Any]]) -> tuple[str, dict[str, Any]]:
+    # One thread gives the same rounding on every machine's workers as in a serial run.
+    with threadpool_limits(1):
+        return name, json.loads(storage.to_json(work()))
+
+
+def _locally(work: Work, workers: int | None) -> Iterator[tuple[str, dict[str, Any]]]:
+    from joblib import Parallel, cpu_count, delayed
+
+    parallel = Parallel(
+        min(workers or cpu_count(), len(work)), return_as="generator_unordered", batch_size=1
+    )
+    yield from parallel(delayed(_perform)(*item) for item in work.items())
+
+
+def _on_cluster(work: Work, address: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise ValueError("a cluster needs the dask extra: pip install 'qrc-qiskit[dask]'") from None
+    with Client(address, timeout=10) as client:
+        futures = [client.submit(_perform, *item, pure=False, retries=1) for item in work.items()]
+        yield from (result for _, result in as_completed(futures, with_results=True))
+
+
+def complete(
+    work: Work, folder: Path | None, workers: int | None = None, scheduler: str | None = None
+) -> dict[str, dict[str, Any]]:
+    """Each piece's result: read from the folder, or computed and written there."""
+    paths = {name: folder / f"{name}.json" for name in work} if folder else {}
+    done = {
+        name: storage.read_record(path)["result"] for name, path in paths.items() if path.exists()
+    }
+    if missing := {name: piece for name, piece in work.items() if name not in done}:
+        results = _on_cluster(missing, scheduler) if scheduler else _locally(missing, workers)
+        for name, result in track(results, "Studying", len(missing)):
+            done[name] = result
+            if folder:
+                storage.write_record(paths[name], {"result": result})
+    return done
