@@ -14,10 +14,10 @@ LENGTHS = {
     4: (200_000, 500),
     5: (100_000, 200),
     6: (50_000, 60),
-    7: (10_000, 20),
-    8: (2000, 8),
-    9: (500, 3),
-    10: (200, 2),
+    7: (30_000, 20),
+    8: (8000, 8),
+    9: (2000, 3),
+    10: (1000, 2),
 }
 
 
@@ -59,7 +59,7 @@ def long_series(threads):
                 row(kind.upper(), qubits, length, ours, aer, qulacs, dense, *ratios, memory)
 
 
-def short_work(threads):
+def short_work():
     heading(
         "Short work, milliseconds, set-up included", "Work", "n", "Ours", "Dense loop", "x dense"
     )
@@ -81,7 +81,7 @@ def short_work(threads):
             row(name, qubits, ours * 1e3, dense * 1e3, dense / ours)
 
 
-def size(threads):
+def size():
     heading("Size", "Work", "Seconds", "Peak MB")
     chain = qrc.PartialTraceReservoir.random(155, "chain", seed=0)
     four, twelve = (reservoir_of("ptr", qubits, "all_to_all") for qubits in (4, 12))

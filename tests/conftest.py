@@ -28,3 +28,33 @@ def isolated(tmp_path, monkeypatch):
         return resolve(host, *arguments, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+
+
+@pytest.fixture
+def ibm(tmp_path, monkeypatch):
+    """The stand-in for IBM's service, with an account for it in the environment."""
+    from stand_in import StandIn
+
+    (empty := tmp_path / "no-credentials").touch()
+    with StandIn() as service:
+        for name, value in service.environment(empty).items():
+            monkeypatch.setenv(name, value)
+        yield service
+        service.shutdown()
+
+
+@pytest.fixture
+def qrc_command(capsys, tmp_path, monkeypatch):
+    """Run ``qrc`` in this process, from a scratch folder. Returns its output, or its error line."""
+    from qrc_qiskit.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, fails=False):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as exit_:
+            main(list(map(str, arguments)))
+        assert bool(exit_.value.code) == fails, exit_.value.code
+        return str(exit_.value.code) if fails else capsys.readouterr().out
+
+    return run

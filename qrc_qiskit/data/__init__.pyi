@@ -6,4 +6,4 @@ from .tasks import TASKS as TASKS
 from .tasks import Task as Task
 from .tasks import make_task as make_task
 from .tasks import parse_task as parse_task
-from .times import next_times as next_times
+from .dates import next_times as next_times

@@ -12,7 +12,8 @@ from .grid import read_grid
 from .layout import find_table
 from .numbers import decimal_marks, refuse_placeholders, to_numbers
 from .options import ReadOptions, option
-from .times import MONTHS, find_times
+from .dates import MONTHS
+from .times import find_times
 
 Column = str | int | None
 
@@ -65,16 +66,17 @@ def _from_array(
 def _from_table(
     path: Path, columns: Sequence[Column], options: ReadOptions, notes: list[str]
 ) -> pd.DataFrame:
-    table = find_table(read_grid(path, options), "" in options.marks, notes)
+    grid = read_grid(path, options)
+    table = find_table(grid, "" in options.marks, notes)
     kinds = table.attrs["kinds"]
-    if table.shape[1] > 1 and table.iloc[-1, 0] == "" and (table.iloc[:-1, 0] != "").all():
-        if find_times(table.iloc[:-1], options)[0] is not None:
-            notes.append(f"Skipped line {table.index[-1]}, which has no time: it may be a total.")
-            table = table.iloc[:-1]
+    lone_gap = (table.iloc[:, 0] == "").to_numpy().nonzero()[0].tolist() == [len(table) - 1]
+    if lone_gap and find_times(table.iloc[:-1], options)[0] is not None:
+        notes.append(f"Skipped line {table.index[-1]}, which has no time: it may be a total.")
+        table = table.iloc[:-1]
     times, taken = find_times(table, options)
     series = [name for name in table if kinds[name] == "number" and name not in taken]
     sample = table[series].iloc[:: 1 + len(table) // 500].to_numpy().ravel().tolist()
-    evidence = decimal_marks(sample) or table.attrs.get("decimal", set())
+    evidence = decimal_marks(sample) or grid.attrs["decimal"]
 
     def numbers(names: list[str]) -> pd.DataFrame:
         return pd.concat([to_numbers(table[name], options, evidence) for name in names], axis=1)

@@ -16,6 +16,8 @@ _COMMENT = re.compile(
     r'^[ \t]*"?(?:#(?!(?:N/A|DIV/0!|NUM!|VALUE!|REF!|NV)|"?[,;\t])|//|%\s).*$', re.M
 )
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?[\d.]+(,\d+([eE][-+]?\d+)?)?\s*")
+_COMMAS_BETWEEN_SPACES = re.compile(r"\s*[-\d./,]*\d(\s+[-+]?[\d.]+(,\d+)?)+\s*")
+_SPACED_THOUSANDS = re.compile(r"\s*-?\d{1,3}( \d{3})*([.,]\d+)?\s*")
 _NUMBER_START = re.compile(r'\s*"?[-+\u2212$€£(]*\s?[.,]?\d')
 _SAMPLE_LINES = 400
 
@@ -78,14 +80,12 @@ def _text(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, set[int], str
     if len(separator) != 1:
         raise ValueError(f'separator must be one character, "tab" or "space"; got {separator!r}')
 
-    header = lines[first - 2].lstrip("# \t") if first - 1 in comments else ""
-    if (
-        header
-        and _NUMBER_START.match(lines[first - 1])
-        and _is_header(header, lines[first - 1], separator)
-    ):
-        lines[first - 2] = header  # as numpy.savetxt writes it
-        comments.remove(first - 1)
+    # numpy.savetxt writes its header as a comment. Between spaces, any sentence would pass for one.
+    if first - 1 in comments and separator != " " and _NUMBER_START.match(lines[first - 1]):
+        header = lines[first - 2].lstrip("# \t")
+        if len(_fields(header, separator)) == len(_fields(lines[first - 1], separator)) > 1:
+            lines[first - 2] = header
+            comments.remove(first - 1)
     for number in comments:
         lines[number - 1] = ""
     if separator == " ":
@@ -113,36 +113,23 @@ def _fields(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
-def _is_header(comment: str, row: str, separator: str) -> bool:
-    names = _fields(comment, separator)
-    return len(names) == len(_fields(row, separator)) > 1 and separator != " "
-
-
 def _separator(lines: list[str], decimal: str | None) -> str:
     """The character that cuts most rows of numbers into the same number of fields."""
     rows = [line for line in lines if re.search(r"\d", line)] or lines
     rows = rows[len(rows) // 4 :]  # past any title
+    words = [line for line in lines[: len(lines) - len(rows) + 1] if not _NUMBER_START.match(line)]
     for separator in _SEPARATORS:
         width, count = Counter(len(_fields(row, separator)) for row in rows).most_common(1)[0]
         if width == 1 or (2 * count <= len(rows) and not all(separator in row for row in rows)):
             continue
-        words = [
-            line for line in lines[: len(lines) - len(rows) + 1] if not _NUMBER_START.match(line)
-        ]
+        # A comma or a space may lie within one number. A header of one name shows that it does.
         one_name = bool(words) and len(_fields(words[-1], separator)) == 1
-        if separator == "," and not any('"' in row for row in rows):
-            if (decimal == "," or one_name) and all(map(_DECIMAL_COMMA.fullmatch, rows)):
-                continue
-            if all(
-                re.fullmatch(r"\s*\S+(\s+[-+]?[\d.]+(,\d+)?)+\s*", row)
-                and ", " not in row
-                and not re.search(r"[-/:]\d+,", row)
-                for row in rows
-            ):
-                continue  # decimal commas between spaces
-        if separator == " " and all(
-            re.fullmatch(r"\s*-?\d{1,3}( \d{3})*([.,]\d+)?\s*", r) for r in rows
+        if separator == "," and (
+            all(map(_COMMAS_BETWEEN_SPACES.fullmatch, rows))
+            or ((decimal == "," or one_name) and all(map(_DECIMAL_COMMA.fullmatch, rows)))
         ):
+            continue
+        if separator == " " and all(map(_SPACED_THOUSANDS.fullmatch, rows)):
             if one_name:
                 continue
             raise ValueError(

@@ -26,3 +26,4 @@ from .submissions import submit as submit
 from .tables import to_csv as to_csv
 from .tables import write_csv as write_csv
 from .theory import job_bounds as job_bounds
+from .trials import trial as trial

@@ -108,7 +108,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except UnicodeError:
         raise ValueError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(text.replace("\xa0", " "))  # as pasted from a web page
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().split("\n")[-1]

@@ -171,7 +171,7 @@ class IBMProvider(Provider):
                 jobs.append(service.job(known_id))
             for job in jobs:
                 state = states.get(job.status(), "queued")
-                reason = job.error_message() if state == "failed" else None
+                reason = " ".join(str(job.error_message()).split()) if state == "failed" else None
                 found.append(RemoteJob(job.job_id(), state, job, reason))
         return found
 

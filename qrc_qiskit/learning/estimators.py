@@ -50,6 +50,7 @@ class _ReservoirEstimator(BaseEstimator):
     topology: Any = "line"
     trotter_steps: int | str | None = 1
     trotter_order: int = 1
+    fitted_gates: bool = False
     scale: float = 1.0
     time: float = 1.0
     alpha: float = 0.2
@@ -100,6 +101,8 @@ class _ReservoirEstimator(BaseEstimator):
         own = {field.name: getattr(self, field.name) for field in fields(self)}
         if self._given():
             own["kind"] = "rrr" if isinstance(self._given()[0], RandomReinitReservoir) else "ptr"
+        if own["kind"] != "rrr":
+            del own["alpha"]  # a grid may vary it together with the kind
         sections = {
             name: {key: own[key] for key in type(section).model_fields if key in own}
             for name, section in Recipe()

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .. import sampling
 from .._progress import track
 from ..reservoirs import Reservoir
 from ..sampling import MAX_WINDOW, Exact, Sampler, choose_window, resolve_backend, trotterised
@@ -137,13 +138,15 @@ def select(
             'topology "chain", or set search = 0 and a window'
         )
     design = _best(designs, problem, recipe, features)
+    if recipe.reservoir.fitted_gates:
+        design = replace(design, reservoirs=tuple(map(sampling.fit_gates, design.ideal)))
     v = scaler(seen[-_MOST_EXAMPLES:])
     if design.window is None and supervised:
         design = replace(design, window=_shortest_window(design, problem, recipe, features))
     elif design.window is None:
-        design = replace(design, window=max(choose_window(one, v) for one in design.ideal))
+        design = replace(design, window=max(choose_window(one, v) for one in design.reservoirs))
     if backend.kind == "numpy":
         return design
     return replace(
-        design, reservoirs=tuple(trotterised(one, v, design.window) for one in design.ideal)
+        design, reservoirs=tuple(trotterised(one, v, design.window) for one in design.reservoirs)
     )

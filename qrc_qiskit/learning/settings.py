@@ -98,6 +98,7 @@ class ReservoirSettings(Section):
     time: float = 1.0
     trotter_steps: Annotated[Positive | None, _or_none("exact")] = 1
     trotter_order: Count = 1
+    fitted_gates: bool = False
     alpha: Annotated[float, Field(ge=0, le=1)] = 0.2
     sigma: str | None = None
     search: Annotated[Count, Field(ge=0, le=100_000)] = 100
@@ -117,6 +118,8 @@ class ReservoirSettings(Section):
             self.__dict__["qubits"] = drawn.qubits
         if self.kind == "ptr" and (self.sigma is not None or self.alpha != 0.2):
             raise ValueError('alpha and sigma belong to kind = "rrr"')
+        if self.fitted_gates and self.trotter_steps is not None:
+            raise ValueError('fitted_gates imitates an exponential; set trotter_steps = "exact"')
         input_domain(self.kind, self.epsilon)
         return self
 

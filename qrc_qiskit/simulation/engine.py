@@ -24,7 +24,7 @@ class Engine(ABC):
     start: np.ndarray
     trace_row: np.ndarray
     lanes: int  # the batch size that runs best
-    dense_after: float = np.inf  # the number of steps that repays building the matrix
+    tuned_after: float = np.inf  # the number of steps that repays building ``tuned()``
 
     def load(self, vectors: np.ndarray) -> Any:
         """Convert to the engine's layout."""
@@ -53,6 +53,10 @@ class Engine(ABC):
     def weights(self, inputs: np.ndarray) -> np.ndarray:
         """The weight of T0 for each input. Noise makes it differ from the input."""
         return inputs
+
+    def tuned(self) -> "Engine":
+        """The same channel in a form that is slower to build and faster to run."""
+        return self.dense()
 
     def dense(self) -> "MatrixEngine":
         """The same channel as explicit matrices."""
@@ -96,13 +100,20 @@ class MatrixEngine(Engine):
         self._size = len(start)
         self._stacked = np.concatenate([at_zero, at_one - at_zero])
         self._law_rows = law_rows
+        self._bands = _bands(np.concatenate([at_zero, at_one])) if self._size > 100 else []
 
     def matrix(self, v: float) -> np.ndarray:
         """The step for one input."""
         return self._stacked[: self._size] + v * self._stacked[self._size :]
 
     def advance(self, states: np.ndarray, inputs: np.ndarray, trace: Any = 1.0) -> np.ndarray:
-        both = np.dot(self._stacked, states)
+        if 1 < len(self._bands) <= len(inputs):
+            both = np.empty((2 * self._size, len(inputs)))
+            for rows, columns, band in self._bands:
+                np.dot(band, states[columns], out=both[rows])
+            both[self._size :] -= both[: self._size]
+        else:
+            both = np.dot(self._stacked, states)
         result = both[self._size :]
         result *= inputs
         result += both[: self._size]
@@ -116,3 +127,13 @@ class MatrixEngine(Engine):
 
     def reader(self, table: np.ndarray | None) -> Callable[[np.ndarray], np.ndarray]:
         return (self._law_rows if table is None else table @ self._law_rows).dot
+
+
+def _bands(matrix: np.ndarray) -> list[tuple[slice, slice, np.ndarray]]:
+    """Runs of rows with the columns that they use: a sector only feeds itself and a neighbour."""
+    used, width = matrix != 0, matrix.shape[1]
+    first, end = used.argmax(axis=1), width - used[:, ::-1].argmax(axis=1)
+    jumps = np.abs(np.diff(first)) + np.abs(np.diff(end)) > width // 12
+    cuts = [0, *(np.flatnonzero(jumps) + 1), len(matrix)]
+    spans = [(r, slice(first[r].min(), end[r].max())) for r in map(slice, cuts, cuts[1:])]
+    return [(*span, matrix[span].copy()) for span in spans] if len(spans) <= 16 else []

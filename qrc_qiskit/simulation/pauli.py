@@ -49,7 +49,7 @@ class PauliEngine(Engine):
         self.trace_row[0] = np.sqrt(2**self.qubits)
         self.lanes = max(1, 2**16 // 4**self._width)
         if self.qubits <= 4:
-            self.dense_after = 2 * 4**self.qubits
+            self.tuned_after = 2 * 4**self.qubits
 
     def _through(self, blocks: list[Block], states: np.ndarray, zero: np.ndarray) -> np.ndarray:
         """Add the ancillas, each 0 with probability ``zero``, apply the blocks, trace them out."""

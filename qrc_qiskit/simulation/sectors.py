@@ -110,8 +110,18 @@ class SectorEngine(Engine):
         self.start = self.store([block[:, None, :] for block in start])[:, 0]
         self.trace_row = np.concatenate([np.eye(size).ravel() for size in self._sizes])
         self.lanes = max(1, min(64, 16_000 // len(self.start)))
+        self._unitaries = blocks
         if self.qubits <= 5:
-            self.dense_after = len(self.start) ** 2 / 100
+            self.tuned_after = len(self.start) ** 2 / 100
+        elif self.qubits >= 7 and not self._real:
+            self.tuned_after = 5000 if self.qubits == 7 else 300
+
+    def tuned(self) -> Engine:
+        if self.qubits <= 5:
+            return self.dense()
+        from .rotated import RotatedEngine
+
+        return RotatedEngine(self, self._unitaries, self._members, self._alpha)
 
     def _kraus_for(self, ones: int, unitaries: list[np.ndarray]) -> tuple[np.ndarray, list[Any]]:
         """The operators that lead into one block: side by side, and as a list of adjoints."""

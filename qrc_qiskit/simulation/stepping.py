@@ -25,8 +25,8 @@ class Dynamics:
     probe: Engine | None = None
 
     @cached_property
-    def _dense(self) -> "Dynamics":
-        return Dynamics(self.engine.dense(), self.probe and self.probe.dense())
+    def _tuned(self) -> "Dynamics":
+        return Dynamics(self.engine.tuned(), self.probe and self.probe.tuned())
 
     def dephased(self) -> "Dynamics":
         """The same steps, each followed by a Z measurement whose result is thrown away."""
@@ -40,7 +40,7 @@ class Dynamics:
         early, late = rows[:complete], rows[complete:]
         history = early[-1] + 1 if complete else 0
         work = history + len(late) * (window or 0)
-        run = self._dense if work >= self.engine.dense_after else self
+        run = self._tuned if work >= self.engine.tuned_after else self
         parts = []
         if complete:
             whole = run._whole_history(self.engine.weights(inputs[:history]), table)
@@ -51,6 +51,10 @@ class Dynamics:
             parts.append(run._windows(weights, late - first, window, table))
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
+    def _handed_over(self, states: Any) -> Any:
+        """The engine's states in the probe's layout."""
+        return states if self.probe is None else self.probe.load(self.engine.store(states))
+
     def _starts(self, lanes: int) -> np.ndarray:
         return np.repeat(self.engine.start[:, None], lanes, axis=1)
 
@@ -58,14 +62,13 @@ class Dynamics:
         self, inputs: np.ndarray, rows: np.ndarray, window: int, table: np.ndarray | None
     ) -> np.ndarray:
         engine, last = self.engine, self.probe or self.engine
-        read = last.reader(table)
-        parts = []
+        read, parts = last.reader(table), []
         for first in track(range(0, len(rows), engine.lanes), "Simulating windows"):
             ends = rows[first : first + engine.lanes]
             states = engine.load(self._starts(len(ends)))
             for age in range(window - 1, 0, -1):
                 states = engine.advance(states, inputs[ends - age])
-            parts.append(read(last.advance(states, inputs[ends])).T)
+            parts.append(read(last.advance(self._handed_over(states), inputs[ends])).T)
         return np.concatenate(parts)
 
     def _whole_history(self, inputs: np.ndarray, table: np.ndarray | None) -> np.ndarray:
@@ -74,7 +77,8 @@ class Dynamics:
 
         def step(states: Any, column: np.ndarray, trace: float) -> tuple[Any, np.ndarray]:
             following = engine.advance(states, column, trace)
-            return following, read(probe.advance(states, column, trace) if probe else following)
+            seen = probe.advance(self._handed_over(states), column, trace) if probe else following
+            return following, read(seen)
 
         width = 2**engine.qubits if table is None else len(table)
         lanes = max(1, min(engine.lanes, len(inputs) // (_SHORTEST_STRETCH * engine.qubits)))

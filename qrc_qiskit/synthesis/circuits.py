@@ -49,7 +49,12 @@ def coin_circuit(parts: Parts, alpha: float, length: int) -> QuantumCircuit:
     circuit = QuantumCircuit(qubits, coin, mid, toss, z)
 
     def add(piece: QuantumCircuit) -> None:
-        circuit.compose(piece, qubits, mid, inplace=True)
+        # Inside a branch, compose fails on a piece that leaves one of its bits unused.
+        for step in piece.data:
+            places = (
+                [piece.find_bit(bit).index for bit in bits] for bits in (step.qubits, step.clbits)
+            )
+            circuit.append(step.operation, *places)
 
     def if_heads(angle: Any) -> Any:
         circuit.reset(coin)

@@ -1,0 +1,160 @@
+"""Scores on tasks and on real series, and checks of the planner and the certificate."""
+
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
+
+import qrc_qiskit as qrc
+from qrc_qiskit import bounds, experiments
+from qrc_qiskit.data import TASKS
+
+from .measure import heading, row
+
+SEEDS = range(5)
+BASELINES = ("persistence", "linear", "polynomial", "esn")
+SERIES = {
+    "sunspots_yearly.csv": {},
+    "co2_mm_mlo.csv": {"column": "average"},
+    "co2_mm_mlo.txt": {"column": 4, "missing": -99.99},
+    "smard_stromverbrauch_tag_de.csv": {"column": 3},
+    "elnino.csv": {"wide": True},
+    "macrodata.csv": {"column": "realgdp"},
+    "DGS10.csv": {},
+    "daily-treasury-rates.csv": {"column": "10 Yr"},
+}
+
+
+def task_scores(task, qubits, seed):
+    """The reservoir is searched once at 1024 shots, and also read exactly."""
+    job = experiments.Job.parse(
+        {
+            "seed": seed,
+            "data": {"task": task},
+            "reservoir": {"qubits": qubits},
+            "execution": {"backend": "numpy"},
+        }
+    )
+    result = experiments.run_job(job).result
+    budget = {rung["rung"]: rung["test_nmse"] for rung in result["error_budget"]}
+    found = [budget["finite window"], result["test_nmse"], result["controls"]["dephased"]]
+    return found + [result["baselines"].get(name, np.nan) for name in BASELINES]
+
+
+def tasks():
+    heading(
+        "Test NMSE, median of five seeds",
+        "Task",
+        "n",
+        "Exact",
+        "1024 shots",
+        "Dephased",
+        *BASELINES,
+        "Best at 1024 shots",
+    )
+    for task in TASKS:
+        for qubits in (4, 6, 8):
+            runs = Parallel(-1)(delayed(task_scores)(task, qubits, seed) for seed in SEEDS)
+            medians = np.median(runs, axis=0)
+            best = ("reservoir", "dephased", *BASELINES)[np.nanargmin(medians[1:])]
+            row(
+                task,
+                qubits,
+                *("" if np.isnan(m) else "< 1e-10" if m < 1e-10 else m for m in medians),
+                best,
+            )
+
+
+def real_series(folder):
+    if folder is None:
+        return
+    heading(
+        "One-step test error over persistence's, five seeds",
+        "File",
+        "Median",
+        "Worst",
+        "Reservoir alone",
+        *BASELINES[1:],
+    )
+    for name, options in SERIES.items():
+        jobs = (
+            experiments.Job.parse(
+                {"seed": seed, "data": {"file": str(Path(folder, name)), **options}}
+            )
+            for seed in SEEDS
+        )
+        results = [experiments.run_job(job).result for job in jobs]
+        scores = [
+            [r["test_nmse"], r["unshrunk_test_nmse"], *map(r["baselines"].get, BASELINES[1:])]
+            for r in results
+        ]
+        ratios = np.array(scores) / results[0]["baselines"]["persistence"]
+        ours, *others = np.median(ratios, axis=0)
+        row(name, ours, ratios[:, 0].max(), *others)
+
+
+def planner():
+    heading(
+        "The planner's largest relative miss from 16 to 16,384 shots, on NARMA2",
+        *(
+            "Reservoir",
+            "Degree",
+            "Pilot shots",
+            "Mean of 20 pilots",
+            "Median single pilot",
+            "Worst single pilot",
+        ),
+    )
+    counts = [16, 64, 256, 1024, 4096, 16384]
+    for kind in ("ptr", "rrr"):
+        for degree in (1, 2):
+            for pilot in (128, 1024):
+                settings = {
+                    "reservoir": {"kind": kind},
+                    "readout": {"degree": degree},
+                    "execution": {"shots": pilot},
+                }
+                setup = experiments.Setup.choose(
+                    experiments.Job.parse({"data": {"task": "narma2"}, **settings})
+                )
+                trials = [
+                    experiments.trial(setup, seed, sorted({*counts, pilot}), [2400])
+                    for seed in range(20)
+                ]
+                predicted, measured = (
+                    np.array([[r[k] for r in t["rows"]] for t in trials])
+                    for k in ("predicted_nmse", "test_nmse")
+                )
+                single = np.abs(predicted / measured - 1).max(axis=1)
+                misses = (
+                    np.abs(predicted.mean(axis=0) / measured.mean(axis=0) - 1).max(),
+                    np.median(single),
+                    single.max(),
+                )
+                row(kind.upper(), degree, pilot, *(f"{miss:.1%}" for miss in misses))
+
+
+def certificate(repeats=300):
+    heading(
+        f"Certificates at delta = 0.05 from 10,000 fresh NARMA2 steps at 1024 shots, {repeats} repeats",
+        *(
+            "True risk",
+            "Mean certificate",
+            "Least certificate",
+            "Best constant's risk",
+            "Violations",
+        ),
+    )
+    task = qrc.make_task("narma2", 2400)
+    model = qrc.QRCRegressor(input_range=task.input_range).fit(task.inputs, task.targets).model_
+    truth = bounds.certify(model, "narma2", 1_000_000, seed=repeats)
+    issued = np.array(
+        [bounds.certify(model, "narma2", seed=seed).risk_bound for seed in range(repeats)]
+    )
+    row(
+        truth.risk,
+        issued.mean(),
+        issued.min(),
+        truth.constant_risk,
+        int((issued < truth.risk).sum()),
+    )
