@@ -11,8 +11,8 @@ from urllib.parse import parse_qs, urlparse
 import jwt
 import numpy as np
 import rustworkx as rx
-from ibm_quantum_schemas.executor import version_2_0 as schema
 from ibm_quantum_schemas.common import CompressedTensorModel
+from ibm_quantum_schemas.executor import version_2_0 as schema
 from qiskit import QuantumCircuit
 from qiskit.circuit import Measure, Reset
 from qiskit_aer import AerSimulator

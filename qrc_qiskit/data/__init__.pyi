@@ -1,3 +1,4 @@
+from .dates import next_times as next_times
 from .files import read_columns as read_columns
 from .files import read_series as read_series
 from .options import ReadOptions as ReadOptions
@@ -6,4 +7,3 @@ from .tasks import TASKS as TASKS
 from .tasks import Task as Task
 from .tasks import make_task as make_task
 from .tasks import parse_task as parse_task
-from .dates import next_times as next_times

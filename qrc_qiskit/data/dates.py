@@ -89,7 +89,7 @@ def parse_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Index:
     rivals = [r for r in readings if r.notna().all() and not r.equals(chosen)]
     if rivals:
         # Monthly dates are evenly spaced under one reading only.
-        regular = [r for r in (chosen, *rivals) if len(r) > 2 and pd.infer_freq(r.sort_values())]
+        regular = [r for r in (chosen, *rivals) if _is_regular(pd.DatetimeIndex(r).sort_values())]
         if len(regular) != 1:
             line = (rivals[0] != chosen).idxmax()
             raise ValueError(
@@ -106,6 +106,11 @@ def parse_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Index:
     return pd.DatetimeIndex(chosen)
 
 
+def _is_regular(times: pd.DatetimeIndex) -> bool:
+    steps = np.diff(12 * times.year + times.month if times.day.nunique() == 1 else times)
+    return len(steps) > 1 and bool((steps == steps[0]).all())
+
+
 def next_times(index: pd.Index, count: int) -> pd.Index:
     """The ``count`` times after a series' last, at its usual spacing."""
     ahead = np.arange(1, count + 1)
@@ -115,13 +120,10 @@ def next_times(index: pd.Index, count: int) -> pd.Index:
     step = pd.Series(recent).diff().median()
     if not isinstance(recent, pd.DatetimeIndex):
         return pd.Index(index[-1] + ahead * (int(step) if index.dtype.kind in "iu" else step))
-    frequency = pd.infer_freq(recent[-24:]) if len(recent) > 2 else None
-    if step == pd.Timedelta(days=1) and len(recent) > 6 and (recent.day_of_week < 5).all():
-        frequency = "B"
-    elif frequency is None and step >= pd.Timedelta(days=28):
-        months = round(step / pd.Timedelta(days=30.44))
-        offset = (
-            pd.offsets.MonthEnd if recent.is_month_end.all() else lambda n: pd.DateOffset(months=n)
-        )
-        return pd.DatetimeIndex([index[-1] + offset(months * int(number)) for number in ahead])
-    return pd.date_range(index[-1], periods=count + 1, freq=frequency or step)[1:]
+    if step >= pd.Timedelta(days=28) and (recent.day.nunique() == 1 or np.ptp(np.diff(recent))):
+        months = round(step / pd.Timedelta(days=30.44)) * ahead
+        if recent.is_month_end.all():
+            return pd.DatetimeIndex([index[-1] + pd.offsets.MonthEnd(count) for count in months])
+        return pd.DatetimeIndex([index[-1] + pd.DateOffset(months=int(count)) for count in months])
+    weekdays = step == pd.Timedelta(days=1) and len(recent) > 6 and (recent.day_of_week < 5).all()
+    return pd.date_range(index[-1], periods=count + 1, freq="B" if weekdays else step)[1:]

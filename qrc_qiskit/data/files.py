@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from .._checks import suggestion
+from .dates import MONTHS
 from .grid import read_grid
 from .layout import find_table
 from .numbers import decimal_marks, refuse_placeholders, to_numbers
 from .options import ReadOptions, option
-from .dates import MONTHS
 from .times import find_times
 
 Column = str | int | None

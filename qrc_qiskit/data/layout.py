@@ -6,8 +6,8 @@ from itertools import compress, pairwise
 
 import pandas as pd
 
-from .numbers import MISSING, is_number
 from .dates import looks_like_time
+from .numbers import MISSING, is_number
 from .times import TIME_NAMES, is_counter
 
 _EDGE_ROWS = 200

@@ -1,13 +1,11 @@
 """The paper's readout classes, free with a ridge or confined to the paper's box."""
 
 from dataclasses import dataclass
-from functools import reduce
-from itertools import product
 from typing import Any
 
 import numpy as np
 
-from .features import monomials
+from .multiplexed import ProductClass
 from .settings import ReadoutSettings
 
 RIDGES = np.logspace(-12, 3, 31)  # on standardised features, per example
@@ -87,68 +85,17 @@ def _boxed(moments: Moments, ridge: float, bias_limit: float) -> Readout:
     return Readout(np.array(fits).T[1:], np.array(fits).T[0], ridge)
 
 
-def _multiplexed(
-    moments: Moments, ridge: float, settings: ReadoutSettings, variables: int
-) -> Readout:
-    """Fit ``prod_j (b_j + W_j . z) + C`` through the unbiased monomials of its expansion."""
-    from scipy.optimize import least_squares
-
-    matrix, goals = moments.system(ridge)
-    degree, columns = settings.degree, monomials(variables, settings.degree)
-    words = product(range(variables + 1), repeat=degree)
-    slots = np.array([columns[tuple(sorted(i - 1 for i in word if i))] for word in words])
-    slots = slots.reshape(variables + 1, -1)
-    count = degree * (variables + 1)
-    additive = np.eye(len(matrix))[:, [0, *range(len(columns), len(matrix))]]  # C, ZZ's and lags
-
-    def derivatives(parameters: np.ndarray) -> np.ndarray:
-        factors, blocks = parameters[:count].reshape(degree, -1), []
-        for index in range(degree):
-            others = reduce(np.multiply.outer, np.delete(factors, index, 0), np.ones(1)).ravel()
-            blocks += [np.bincount(row, others, len(matrix)) for row in slots]
-        return np.column_stack([*blocks, additive])
-
-    def expanded(parameters: np.ndarray) -> np.ndarray:
-        linear = derivatives(parameters)
-        return linear[:, :count] @ parameters[:count] / degree + additive @ parameters[count:]
-
-    low, high = np.zeros(count + additive.shape[1]), np.ones(count + additive.shape[1])
-    low[count], high[count] = -settings.bias_limit, settings.bias_limit
-    rng = np.random.default_rng(0)
-
-    def best(goal: np.ndarray) -> np.ndarray:
-        size = 1.0 if settings.box else max(float(np.linalg.norm(goal[1:])), 1e-100)
-        # The problem is not convex: start near a linear readout, and from random points.
-        starts = rng.uniform(low if settings.box else -high, high, (5, len(low)))
-        starts[0, variables + 1 : count] = np.tile([0.99, *[0.01] * variables], degree - 1)
-        fits = [
-            least_squares(
-                lambda parameters: matrix @ expanded(parameters) - goal / size,
-                start,
-                lambda parameters: matrix @ derivatives(parameters),
-                (low, high) if settings.box else (-np.inf, np.inf),
-                max_nfev=150,
-            )
-            for start in starts
-        ]
-        found = min(fits, key=lambda fit: fit.cost).x
-        found[: variables + 1] *= size
-        found[count:] *= size
-        return found
-
-    solutions = np.array([best(goal) for goal in goals.T])
-    weights = np.column_stack([expanded(solution) for solution in solutions])
-    return Readout(
-        weights[1:], weights[0], ridge, solutions[:, :count].reshape(-1, degree, variables + 1)
-    )
-
-
 def _path(
     moments: Moments, settings: ReadoutSettings, variables: int, ridge: float | None
 ) -> list[Readout]:
     if settings.kind == "multiplexed":
         ridges = [ridge or 0.0] if settings.box or ridge is not None else _FEW_RIDGES.tolist()
-        return [_multiplexed(moments, each, settings, variables) for each in ridges]
+        product = ProductClass(variables, len(moments.gram), settings)
+        systems = [moments.system(each) for each in ridges]
+        return [
+            Readout(weights[1:], weights[0], each, factors)
+            for each, (weights, factors) in zip(ridges, product.fits(systems), strict=True)
+        ]
     if settings.box:
         return [_boxed(moments, ridge or 0.0, settings.bias_limit)]
     return moments.ridge_path(RIDGES if ridge is None else np.array([ridge]))

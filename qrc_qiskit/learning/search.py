@@ -64,19 +64,21 @@ def _draws(problem: Problem, recipe: Recipe) -> int:
     return 1 if slow else int(np.clip(_DRAWN_EXAMPLES // len(problem.inputs), 1, 8))
 
 
+def _quick(recipe: Recipe) -> Recipe:
+    """A product readout is slow to fit, so the polynomials that hold it make the rough choices."""
+    if recipe.readout.kind != "multiplexed":
+        return recipe
+    readout = recipe.readout.model_copy(update={"kind": "polynomial"})
+    return recipe.model_copy(update={"readout": readout})
+
+
 def _best(designs: list[Design], problem: Problem, recipe: Recipe, features: int) -> Design:
     """Successive halving: all candidates on a short stretch, the better ones on longer ones."""
-    # A product readout is slow to fit, so the polynomials that hold it make the first cuts.
-    quick = recipe
-    if recipe.readout.kind == "multiplexed":
-        quick = recipe.model_copy(
-            update={"readout": recipe.readout.model_copy(update={"kind": "polynomial"})}
-        )
     examples = max(400, 6 * features)
     while len(designs) > 1:
         last = len(designs) <= 6
         part = problem.stretch(max(examples, _MOST_EXAMPLES) if last else examples)
-        used, draws = (recipe, _draws(part, recipe)) if last else (quick, 1)
+        used, draws = (recipe, _draws(part, recipe)) if last else (_quick(recipe), 1)
         label = f"Comparing {len(designs)} reservoirs"
         errors = [validation_error(one, part, used, draws) for one in track(designs, label)]
         designs = [
@@ -142,7 +144,7 @@ def select(
         design = replace(design, reservoirs=tuple(map(sampling.fit_gates, design.ideal)))
     v = scaler(seen[-_MOST_EXAMPLES:])
     if design.window is None and supervised:
-        design = replace(design, window=_shortest_window(design, problem, recipe, features))
+        design = replace(design, window=_shortest_window(design, problem, _quick(recipe), features))
     elif design.window is None:
         design = replace(design, window=max(choose_window(one, v) for one in design.reservoirs))
     if backend.kind == "numpy":

@@ -42,7 +42,7 @@ class Noise:
         used = {name for piece in tile.parts.circuits() for name in piece.count_ops()}
         qubits = tile.qubits
         if model is None:
-            model, qubits = _calibrated_model(tile, used), tuple(range(len(qubits)))
+            model, qubits = _calibrated_model(tile), tuple(range(len(qubits)))
         elif not model.is_ideal() and not {*used, "measure"} & set(model.noise_instructions):
             raise ValueError(
                 f"the noise model has errors only on {', '.join(model.noise_instructions)}, which "
@@ -76,16 +76,26 @@ def _errors(model: NoiseModel) -> list[dict[str, Any]]:
     return model.to_dict()["errors"]
 
 
-def _calibrated_model(tile: "CompiledTile", used: set[str]) -> NoiseModel:
-    """Aer's model of the tile alone; that of a whole device takes seconds to build."""
+def _calibrated_model(tile: "CompiledTile") -> NoiseModel:
+    """Aer's model of the gates that the tile uses; that of a whole device takes seconds to build."""
     whole = tile.device.restricted(tile.qubits, mid_circuit=False)
     target = Target(
         num_qubits=whole.num_qubits, dt=whole.dt, qubit_properties=whole.qubit_properties
     )
-    for name in sorted({*used, "measure"} & set(whole.operation_names)):
+    used = {
+        (step.name, tuple(piece.find_bit(qubit).index for qubit in step.qubits))
+        for piece in tile.parts.circuits()
+        for step in piece.data
+    }
+    for name in sorted({"measure", *(name for name, _ in used)} & set(whole.operation_names)):
         # Only the final measurement's bit is read, and it is the ordinary one.
         source = whole if name == "measure" else tile.target
-        target.add_instruction(source.operation_from_name(name), dict(source[name]))
+        entries = {
+            place: entry
+            for place, entry in source[name].items()
+            if name == "measure" or place is None or (name, place) in used
+        }
+        target.add_instruction(source.operation_from_name(name), entries)
     return NoiseModel.from_backend(AerSimulator(target=target))
 
 

@@ -13,6 +13,7 @@ from .engine import Engine
 _SEAM_ERROR = 1e-11  # shared among all the seams of a series
 _SHORTEST_STRETCH = 200
 _CHECK_EVERY = 16
+_LONGEST_TABULATED = 14
 
 Step = Callable[[Any, np.ndarray, float], tuple[Any, np.ndarray]]
 
@@ -39,7 +40,9 @@ class Dynamics:
         complete = len(rows) if window is None else int(np.searchsorted(rows, window))
         early, late = rows[:complete], rows[complete:]
         history = early[-1] + 1 if complete else 0
-        work = history + len(late) * (window or 0)
+        width = 2**self.engine.qubits if table is None else len(table)
+        tabulate = window is not None and self._worth_tabulating(len(late), window, width)
+        work = history + (2 << (window or 0) if tabulate else len(late) * (window or 0))
         run = self._tuned if work >= self.engine.tuned_after else self
         parts = []
         if complete:
@@ -48,8 +51,41 @@ class Dynamics:
         if window is not None and len(late):
             first = late[0] + 1 - window
             weights = self.engine.weights(inputs[first : late[-1] + 1])
-            parts.append(run._windows(weights, late - first, window, table))
+            method = run._tabulated if tabulate else run._windows
+            parts.append(method(weights, late - first, window, table))
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def _worth_tabulating(self, rows: int, window: int, width: int) -> bool:
+        if window > _LONGEST_TABULATED:
+            return False
+        size = len(self.engine.start)
+        step = size * min(4 * size, 1000)  # rough operation counts
+        return 2**window * (4 * step + rows * (2 * width + 60)) + 3e6 < rows * window * step
+
+    def _tabulated(
+        self, inputs: np.ndarray, rows: np.ndarray, window: int, table: np.ndarray | None
+    ) -> np.ndarray:
+        """The output is affine in each input, so the windows of 0s and 1s determine all others."""
+        engine, last = self.engine, self.probe or self.engine
+        read = last.reader(table)
+
+        def corners(vectors: np.ndarray, steps: int) -> np.ndarray:
+            if vectors.shape[1] > max(1, engine.lanes // 2):
+                return np.hstack([corners(half, steps) for half in np.hsplit(vectors, 2)])
+            both, ends = vectors.repeat(2, axis=1), np.tile([0.0, 1.0], vectors.shape[1])
+            if steps == 1:
+                return read(last.advance(last.load(both), ends))
+            return corners(engine.store(engine.advance(engine.load(both), ends)), steps - 1)
+
+        outputs, parts = corners(self._starts(1), window), []
+        for block in np.array_split(rows, 1 + (len(rows) << window) // 2**17):
+            weights = np.ones((2**window, len(block)))
+            for age in range(window):
+                low, high = weights[: 1 << age], weights[1 << age : 2 << age]
+                np.multiply(low, inputs[block - age], out=high)
+                low -= high
+            parts.append((outputs @ weights).T)
+        return np.concatenate(parts)
 
     def _handed_over(self, states: Any) -> Any:
         """The engine's states in the probe's layout."""

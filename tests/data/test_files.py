@@ -120,6 +120,14 @@ def test_an_ambiguous_file_names_its_cause_and_an_option_resolves_it(
     np.testing.assert_array_equal(read(text, **options), values)
 
 
+def test_monthly_dates_settle_the_order_of_day_and_month(read):
+    months = pd.date_range("2020-01-01", periods=15, freq="MS")
+    for layout in ("%d/%m/%Y", "%m/%d/%Y"):
+        assert list(
+            read("date,x\n" + "".join(f"{m:{layout}},1.5\n" for m in months)).index
+        ) == list(months)
+
+
 def test_a_short_header_is_aligned_from_the_left_and_says_so(read):
     series = read("year,month,mean,days\n1958,3,315.7,-1,0.5\n1958,4,317.5,-1,0.2\n", "mean")
     assert (series.tolist(), str(series.index[0])) == ([315.7, 317.5], "1958-03")

@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import twins
 from stand_in import TOKEN
 
 import qrc_qiskit as qrc
-import twins
 from qrc_qiskit import storage
 
 JOB = """

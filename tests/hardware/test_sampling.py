@@ -4,6 +4,7 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
+import twins
 from qiskit import QuantumCircuit
 from qiskit.providers import BackendV2, Options
 from qiskit.providers.fake_provider import GenericBackendV2
@@ -13,7 +14,6 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 
 import qrc_qiskit as qrc
-import twins
 from qrc_qiskit import hardware
 from qrc_qiskit.hardware import ledger, providers, workload
 

@@ -4,13 +4,13 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import twins
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import qrc_qiskit as qrc
-import twins
 
 QUICK = {"qubits": 2, "search": 2, "backend": "numpy"}
 TASK = qrc.make_task("narma2", 600)

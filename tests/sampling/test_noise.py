@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+import twins
 from qiskit import transpile
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, ReadoutError, amplitude_damping_error, depolarizing_error
 from qiskit_ibm_runtime.fake_provider import FakeManilaV2
 
 import qrc_qiskit as qrc
-import twins
 from qrc_qiskit.sampling import Options, Sampler
 
 PTR = qrc.PartialTraceReservoir.random(2, seed=4, trotter_steps=1)

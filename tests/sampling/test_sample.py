@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import twins
 from hypothesis import given
 from hypothesis import strategies as st
 from qiskit import QuantumCircuit, qasm3
@@ -8,7 +9,6 @@ from qiskit_aer import AerSimulator
 from scipy.stats import chisquare
 
 import qrc_qiskit as qrc
-import twins
 
 PTR = qrc.PartialTraceReservoir.random(3, seed=1, field=0.7, trotter_steps=2)
 V = twins.uniform(5, seed=2)

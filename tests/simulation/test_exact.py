@@ -172,3 +172,41 @@ def test_bad_arguments_are_named(v, window, message):
 def test_what_no_engine_holds_is_refused_with_the_alternatives():
     with pytest.raises(ValueError, match=r"limit is 12.*chain"):
         qrc.expectations(PTR.random(20, seed=0), [0.5])
+
+
+@pytest.mark.parametrize("equal", [False, True])
+@pytest.mark.parametrize(("qubits", "alpha"), [(1, 0), (2, 0.2), (4, 0), (5, 0.2)])
+def test_rotated_bases_give_the_same_channel(qubits, alpha, equal):
+    from qrc_qiskit.simulation.rotated import RotatedEngine
+
+    ptr = qrc.PartialTraceReservoir.random(qubits, seed=0, trotter_steps=1, trotter_order=1)
+    ptr = qrc.PartialTraceReservoir(np.triu(np.full((qubits + 1,) * 2, 0.4), 1)) if equal else ptr
+    reservoir, v = qrc.RandomReinitReservoir(ptr, alpha, "1".zfill(qubits)), twins.uniform(2500)
+
+    def rotated(step):
+        plain = qrc.simulation.SectorEngine(step, gauge=False)
+        return RotatedEngine(plain, plain._unitaries, plain._members, alpha)
+
+    whole = qrc.simulation.Dynamics(rotated(reservoir))
+    twins.assert_exact(
+        whole.outputs(v, np.arange(2500), None, qrc.simulation.z_table(qubits)),
+        twins.z(reservoir, v),
+    )
+    probed = qrc.simulation.Dynamics(rotated(reservoir), rotated(reservoir.shortened(0.5)))
+    expected = twins.laws(twins.reservoir_states(reservoir, v[:9], 3, 0.5))
+    twins.assert_exact(probed.outputs(v, np.arange(9), 3, None), expected)
+
+
+def test_a_long_series_at_eight_qubits_starts_as_a_short_one():
+    ptr, v = qrc.PartialTraceReservoir.random(8, seed=0), twins.uniform(400)
+    twins.assert_exact(qrc.expectations(ptr, v)[:15], twins.z(ptr, v[:15]))
+
+
+@pytest.mark.parametrize(("alpha", "fraction"), [(0, 1.0), (0.2, 0.5)])
+def test_tabulated_windows(alpha, fraction):
+    reservoir = qrc.RandomReinitReservoir(qrc.PartialTraceReservoir.random(4, seed=0), alpha)
+    v = twins.uniform(600)
+    assert qrc.simulation.dynamics(reservoir)._worth_tabulating(600, 7, 4)
+    twins.assert_exact(
+        qrc.expectations(reservoir, v, 7, fraction=fraction), twins.z(reservoir, v, 7, fraction)
+    )

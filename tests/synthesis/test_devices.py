@@ -2,10 +2,10 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+import twins
 from scipy.stats import spearmanr
 
 import qrc_qiskit as qrc
-import twins
 from qrc_qiskit.sampling import Options, Sampler, resolve_backend
 from qrc_qiskit.synthesis import Device
 
@@ -80,3 +80,19 @@ def test_an_rrr_draws_each_shots_length_at_random():
     assert (counts.sum(axis=0) == 200).all()
     assert sorted(counts.mean(axis=1)) == pytest.approx([60, 140], abs=1.5)
     assert counts[0].var() == pytest.approx(200 * 0.3 * 0.7, rel=0.25)
+
+
+@pytest.mark.parametrize("alpha", [0, 0.2])
+def test_fitted_gates_halve_the_count_at_a_smaller_error(alpha):
+    exact, v = qrc.PartialTraceReservoir.random(4, seed=0), twins.uniform(300, seed=9)
+    exact = qrc.RandomReinitReservoir(exact, alpha) if alpha else exact
+    both = qrc.fit_gates(exact), exact.with_trotter_steps(1)
+    errors = [np.abs(twins.z(one, v) - twins.z(exact, v)).max() for one in both]
+    counts = [
+        Sampler(one, "fake_boston", Options(tiles=1)).tiles[0].step_cost["cz_per_step"]
+        for one in both
+    ]
+    assert errors[0] < errors[1]
+    assert counts[0] <= counts[1] / 2
+    with pytest.raises(ValueError, match="use Trotter steps"):
+        qrc.fit_gates(qrc.PartialTraceReservoir.random(3, seed=0), 1e-6)

@@ -1,0 +1,98 @@
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from statsmodels.datasets import co2, macrodata, sunspots
+
+import qrc_qiskit as qrc
+from qrc_qiskit import experiments
+
+
+def run(values, tmp_path, **data):
+    np.save(tmp_path / "series.npy", values)
+    settings = {"data": {"file": str(tmp_path / "series.npy"), **data}, "reservoir": {"search": 20}}
+    return experiments.run_job(experiments.Job.parse(settings))
+
+
+def against(run, baseline):
+    return run.result["test_nmse"] / run.result["baselines"][baseline]
+
+
+@pytest.mark.parametrize(
+    ("series", "ratio"),
+    [
+        (lambda: sunspots.load_pandas().data.SUNACTIVITY, 0.6),
+        (lambda: co2.load_pandas().data.co2.resample("MS").mean(), 0.4),
+        (lambda: macrodata.load_pandas().data.realgdp, 1.1),
+        (lambda: np.random.default_rng(0).normal(size=250).cumsum(), 1.1),
+        (lambda: 3.0 * np.arange(200) + np.sin(np.arange(200)), 0.01),
+    ],
+    ids=["sunspots", "co2", "gdp", "random walk", "trend"],
+)
+def test_forecasts_against_persistence(series, ratio, tmp_path):
+    assert against(run(series(), tmp_path), "persistence") <= ratio
+
+
+def test_a_nonlinear_series_halves_the_linear_error(tmp_path):
+    assert against(run(qrc.make_task("henon", 1000).inputs, tmp_path), "linear") < 0.5
+
+
+@pytest.mark.parametrize("cut", [320, 350])
+def test_changing_the_future_changes_no_earlier_forecast(tmp_path, cut):
+    series = qrc.make_task("mackey_glass", 400).inputs + 0.002 * np.arange(400)
+    series[[50, 250, 317, 318, 319, 349]] = np.nan
+    changed = np.concatenate([series[: cut + 1], 5 - 9 * series[cut + 1 :]])
+    first, second = run(series, tmp_path), run(changed, tmp_path)
+    np.testing.assert_array_equal(first.predictions[: cut + 1], second.predictions[: cut + 1])
+    assert first.result["missing_values"] == 6
+    assert second.result["clipped_inputs"] > first.result["clipped_inputs"]
+
+
+def test_intervals_hold_what_they_promise(tmp_path):
+    loop = run(qrc.make_task("ar1", 3000).inputs, tmp_path, horizon=5).result["closed_loop"]
+    assert np.mean(loop["coverage"]) == pytest.approx(0.9, abs=0.06)
+    assert loop["nmse"][0] < 0.9 < loop["nmse"][-1]
+
+
+def test_forecast_and_predict_with_dates(qrc_command):
+    months = pd.date_range("2000-01-01", periods=246, freq="MS")
+    truth = 50 + 0.5 * np.arange(246) + 4 * np.sin(np.arange(246) * np.pi / 6)
+    pd.DataFrame({"month": months, "sales": truth, "other": 1 / truth})[:240].to_csv(
+        "data.csv", index=False
+    )
+    assert "'sales', 'other'" in qrc_command("forecast", "data.csv", fails=True)
+    qrc_command("forecast", "data.csv", "--column", "sales", "--horizon", 6, "--out", "run")
+    table = pd.read_csv("run/forecast.csv", parse_dates=["time"])
+    assert list(table.time) == list(months[240:])
+    np.testing.assert_allclose(table.forecast, truth[240:], atol=1)
+    assert ((table.lower < table.forecast) & (table.forecast < table.upper)).all()
+    again = pd.read_csv(io.StringIO(qrc_command("predict", "run", "data.csv", "--horizon", 6)))
+    np.testing.assert_allclose(again.prediction, table.forecast)
+    qrc_command("predict", "run/model.json", "data.csv", "--out", "steps.csv")
+    pd.testing.assert_frame_equal(
+        pd.read_csv("steps.csv")[192:].reset_index(drop=True),
+        pd.read_csv("run/predictions.csv").drop(columns="truth"),
+    )
+
+
+def test_a_target_is_learnt_from_other_columns(qrc_command):
+    task = qrc.make_task("narma2", 600)
+    Path("jobs").mkdir()
+    pd.DataFrame({"u": task.inputs, "y": task.targets}).to_csv("jobs/data.csv")
+    Path("jobs/job.toml").write_text(
+        '[data]\nfile = "data.csv"\ncolumn = "y"\ninputs = "u"\nahead = 0'
+    )
+    result = json.loads(qrc_command("run", "jobs/job.toml", "--json"))
+    assert result["test_nmse"] < 0.06
+    assert "persistence" not in result["baselines"]
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"), [(np.ones(100), "constant"), (np.arange(9.0), "at least 20 steps")]
+)
+def test_series_that_cannot_be_scored(values, cause, tmp_path):
+    with pytest.raises(ValueError, match=cause):
+        run(values, tmp_path)
