@@ -48,7 +48,7 @@ def qpu_time():
 
 
 def pauli_evolution(ptr, fake):
-    """Qiskit's second-order step at level 3: its median CZ count and depth, and it as a reservoir."""
+    """Qiskit's second-order step at level 3: its median CZ count and depth, and its map."""
     width = ptr.qubits + 1
     pairs = list(combinations(range(width), 2))
     terms = [(word, pair, ptr.couplings[pair]) for pair in pairs for word in ("XX", "YY")]

@@ -13,7 +13,10 @@ import pandas as pd
 from .measure import heading, row
 
 JOBS = Path(__file__).parents[1] / "jobs"
-FIT = "t = qrc.make_task('narma2', {}); qrc.QRCRegressor({}).fit(t.inputs, t.targets).predict(t.inputs)"
+FIT = (
+    "t = qrc.make_task('narma2', {}); qrc.QRCRegressor({}).fit(t.inputs, "
+    "t.targets).predict(t.inputs)"
+)
 COMMANDS = [
     "--help",
     "run {jobs}/narma2.toml --out a",

@@ -136,7 +136,8 @@ def planner():
 
 def certificate(repeats=300):
     heading(
-        f"Certificates at delta = 0.05 from 10,000 fresh NARMA2 steps at 1024 shots, {repeats} repeats",
+        "Certificates at delta = 0.05 from 10,000 fresh NARMA2 steps at 1024 shots, "
+        f"{repeats} repeats",
         *(
             "True risk",
             "Mean certificate",

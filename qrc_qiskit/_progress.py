@@ -1,5 +1,6 @@
-"""Progress bars with a time estimate, for loops that turn out to be slow."""
+"""Progress: a line for each stage, and a bar with a time estimate for slow loops."""
 
+import logging
 import sys
 import time
 from collections.abc import Collection, Iterable, Iterator
@@ -7,6 +8,11 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 _PATIENCE_SECONDS = 1.5
+
+
+# The commands show this log; in Python, set its level to INFO.
+log = logging.getLogger("qrc_qiskit")
+announce = log.info
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:

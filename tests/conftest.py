@@ -1,4 +1,5 @@
 import ipaddress
+import logging
 import os
 import socket
 
@@ -54,6 +55,7 @@ def qrc_command(capsys, tmp_path, monkeypatch):
         capsys.readouterr()
         with pytest.raises(SystemExit) as exit_:
             main(list(map(str, arguments)))
+        logging.getLogger("qrc_qiskit").handlers.clear()  # its stream closes with this test
         assert bool(exit_.value.code) == fails, exit_.value.code
         return str(exit_.value.code) if fails else capsys.readouterr().out
 

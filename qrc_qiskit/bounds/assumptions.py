@@ -13,6 +13,7 @@ from .statement import Hypothesis
 # NARMA2 stays between its fixed points for u = 0 and u = 1/2. Its slopes are largest at the top.
 NARMA2_RANGE = ((0.6 - math.sqrt(0.2)) / 0.8, (0.6 - math.sqrt(0.08)) / 0.8)
 _NARMA2_DECAY = float(np.roots([1, -0.4 - 0.4 * NARMA2_RANGE[1], -0.4 * NARMA2_RANGE[1]]).max())
+_GIVEN = Hypothesis("the data follow the given processes", "assumed")
 _MEMORYLESS = 0.01  # the weights must be positive, though only the first is used
 
 
@@ -98,7 +99,7 @@ class DataModel:
     innovation_mean: float = 0.25
     target_range: tuple[float, float] = (0.0, 1.0)
     zero_loss: float | None = None
-    hypothesis: Hypothesis = Hypothesis("the data follow the given processes", "assumed")
+    hypothesis: Hypothesis = _GIVEN
 
     def loss_at_zero(self, loss: Loss) -> float:
         """An upper bound on ``E|loss(0, Y)|``."""

@@ -58,7 +58,7 @@ def certify_predictions(
     delta: float = 0.05,
     loss: Loss | None = None,
 ) -> Certificate:
-    """Certify consecutive predictions on fresh steps of a task, each from the last ``memory`` inputs."""
+    """Certify predictions on a task's fresh steps, each from the last ``memory`` inputs."""
     (family, order), data, loss = parse_task(task), task_model(task), loss or Loss()
     covered = data is not None and family in ("narma", "delay", "parity")
     hypotheses = (

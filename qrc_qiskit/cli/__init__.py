@@ -1,16 +1,23 @@
 """The ``qrc`` command. It parses and prints; the libraries load only when a command runs."""
 
+import logging
 import sys
+from typing import Any
 
 import typer
 
+from .._progress import log
 from . import devices, running, theory
 
-_PLAIN = {"rich_markup_mode": None, "no_args_is_help": True, "add_completion": False}
+_PLAIN: dict[str, Any] = {
+    "rich_markup_mode": None,
+    "no_args_is_help": True,
+    "add_completion": False,
+}
 app = typer.Typer(
     help="Quantum reservoir computing with Qiskit.", pretty_exceptions_enable=False, **_PLAIN
-)  # type: ignore[arg-type]
-pac = typer.Typer(help="PAC learning of functions of quantum states.", **_PLAIN)  # type: ignore[arg-type]
+)
+pac = typer.Typer(help="PAC learning of functions of quantum states.", **_PLAIN)
 for command in (*running.COMMANDS, theory.study, theory.bound, *devices.COMMANDS):
     app.command()(command)
 for command in (theory.analyse, theory.learn, theory.figure):
@@ -23,6 +30,8 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments[:1] == ["pac"] and arguments[1:] and arguments[1].endswith(".toml"):
         arguments = ["pac", "analyse", *arguments[1:]]
+    log.setLevel(logging.INFO)
+    log.handlers = [logging.StreamHandler()]
     try:
         app(arguments, prog_name="qrc")
     except (ValueError, OSError, RuntimeError) as error:

@@ -38,7 +38,7 @@ _READ_OPTIONS: dict[str, Any] = {
 
 
 def reads_a_file(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options for ambiguous files; those that are set arrive as ``**reading``."""
+    """Add the options for ambiguous files; those that are set arrive as ``**reading``."""
 
     @wraps(command)
     def with_options(**values: Any) -> None:

@@ -154,7 +154,8 @@ def shots(
     curve = {count: planner.predict(count) for count in (16, 64, 256, 1024, 4096, 16384)}
     result: dict[str, Any] = {"predicted_nmse": curve}
     lines = [
-        f"Estimated NMSE after {planner.steps:,} training steps, on the targets as the run framed them:"
+        f"Estimated NMSE after {planner.steps:,} training steps, on the targets as the "
+        "run framed them:"
     ]
     lines += [f"  {count:>6,} shots  {error:.4g}" for count, error in curve.items()]
     if nmse is not None:
@@ -165,7 +166,8 @@ def shots(
         cost = seconds_per_shot or plan.get("seconds_per_shot", learning.UNTILED_SECONDS_PER_SHOT)
         result["allocation"] = best = planner.allocate(qpu_seconds, cost)
         lines.append(
-            f"At {cost * 1e6:.3g} us a shot, spend {qpu_seconds:g} s on {best.steps:,} training steps "
+            f"At {cost * 1e6:.3g} us a shot, spend {qpu_seconds:g} s on {best.steps:,} "
+            "training steps "
             f"of {best.shots:,} shots, for an NMSE of about {best.nmse:.3g}."
         )
     show(result, lines, json)

@@ -69,7 +69,8 @@ def _in_plain_form(cells: pd.Series, decimal: str | None, evidence: set[str]) ->
         line = fits[decimal].idxmin()
         raise ValueError(
             f"line {line}: {cells[line]!r} in column {cells.name!r} is not a number like the "
-            f"others; correct it or, if it marks a missing value, pass {option('missing', cells[line])}"
+            "others; correct it or, if it marks a missing value, pass "
+            f"{option('missing', cells[line])}"
         )
     percent = cells.str.contains("%")
     if percent.any() and not percent.all():

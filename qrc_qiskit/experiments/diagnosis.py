@@ -62,7 +62,7 @@ def simulated(setup: Setup, backend: Backend, **changes: Any) -> ExecutionSettin
 def error_budget(
     setup: Setup, backend: Backend, measured: Sequence[Measurement], final: float
 ) -> list[dict[str, Any]]:
-    """Each rung's test NMSE, with the readout refitted, and how far its Z's are from the last rung's.
+    """Each rung's test NMSE, with the readout refitted, and its Z's distance from the last's.
 
     A rung that no engine can simulate is left out.
     """
@@ -97,7 +97,7 @@ def error_budget(
 
 
 def controls(setup: Setup, training: Training) -> dict[str, float]:
-    """The test NMSE with the state dephased after each step and, for a hybrid, from its lags alone."""
+    """The test NMSE when dephased after each step and, for a hybrid, from its lags alone."""
     design, job, problem, found = setup.design, setup.job, setup.problem, {}
     if max(design.sizes) <= _DEPHASED_QUBITS:
         series = simulation.unrolled(design.scaler(problem.inputs), design.window, None)

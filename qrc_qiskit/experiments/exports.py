@@ -27,7 +27,12 @@ def _drawing(reservoir: Reservoir) -> str:
     if len(circuit.data) > _DRAWN_GATES or circuit.num_qubits > 16:
         counts = ", ".join(f"{count} {name}" for name, count in circuit.count_ops().items())
         return f"Too large to draw: {circuit.num_qubits} qubits with {counts}."
-    return "\n".join(line.rstrip() for line in str(circuit.draw("text", fold=110)).split("\n"))
+    return "\n".join(
+        line.rstrip()
+        for line in str(circuit.draw("text", fold=120 if len(circuit.data) > 60 else -1)).split(
+            "\n"
+        )
+    )
 
 
 def step_drawing(setup: Setup) -> str:
@@ -40,7 +45,8 @@ def export(setup: Setup, folder: Path, name: str) -> list[Path]:
 
     An RRR is written with coins and feed-forward, and as the longest of its static circuits.
     """
-    length, written = (setup.design.window or 1) * setup.problem.inputs.shape[1], {}
+    length = (setup.design.window or 1) * setup.problem.inputs.shape[1]
+    written: dict[Path, str] = {}
     reservoirs = _runnable(setup)
     for index, reservoir in enumerate(reservoirs):
         stem = f"{name}-{index}" if len(reservoirs) > 1 else name

@@ -45,10 +45,15 @@ def run_findings(result: dict[str, Any]) -> list[str]:
         lines.append(
             f"Dephased after each step, the same reservoir scores {controls['dephased']:.3g}."
         )
+        if controls["dephased"] <= 1.05 * result["test_nmse"]:
+            lines[-1] += " So coherence between steps adds nothing here."
+    if result["linear_in_inputs"]:
+        lines.append("A chain's Z's are linear in its inputs; any non-linearity is the readout's.")
     if "lags_only" in controls:
         change = result["test_nmse"] / max(controls["lags_only"], 1e-300) - 1
         lines.append(
-            f"The lagged inputs alone score {controls['lags_only']:.3g}; adding the quantum features "
+            f"The lagged inputs alone score {controls['lags_only']:.3g}; adding the "
+            "quantum features "
             f"changes the error by {change:+.0%}."
         )
     if result.get("transform", "level") != "level":
@@ -56,7 +61,8 @@ def run_findings(result: dict[str, Any]) -> list[str]:
     if result.get("trust", 1) < 0.9:
         lines.append(
             f"Its gain over persistence before the test part was in doubt, so the forecast is "
-            f"{1 - result['trust']:.0%} persistence. The reservoir alone scores {result['unshrunk_test_nmse']:.3g}."
+            f"{1 - result['trust']:.0%} persistence. The reservoir alone scores "
+            f"{result['unshrunk_test_nmse']:.3g}."
         )
     if result["clipped_inputs"] or "transform" in result:
         lines.append(
@@ -98,7 +104,8 @@ def study_findings(result: dict[str, Any]) -> list[str]:
         for row in {id(r): r for r in (longest[0], own[-1], longest[-1])}.values()
     )
     lines = [
-        f"With {own[-1]['train_steps']:,} training steps and {result['seeds']} seeds, the test NMSE is {listed}."
+        f"With {own[-1]['train_steps']:,} training steps and {result['seeds']} seeds, the "
+        f"test NMSE is {listed}."
     ]
     misses = [
         abs(row["predicted_nmse"] / row["test_nmse"] - 1)
@@ -107,10 +114,12 @@ def study_findings(result: dict[str, Any]) -> list[str]:
     ]
     if misses:
         lines.append(
-            f"Pilots of {shots_in_words(result['shots'])} predicted the finite-shot errors to within {max(misses):.0%}."
+            f"Pilots of {shots_in_words(result['shots'])} predicted the finite-shot "
+            f"errors to within {max(misses):.0%}."
         )
     lines.append(
-        f"At {shots_in_words(result['shots'])}, true risk less training risk ({result['loss']} loss) is "
+        f"At {shots_in_words(result['shots'])}, true risk less training risk "
+        f"({result['loss']} loss) is "
         + " and ".join(
             f"{row['gap']:.2g} at {row['train_steps']:,} steps"
             for row in own[:: max(1, len(own) - 1)]
@@ -123,13 +132,16 @@ def study_findings(result: dict[str, Any]) -> list[str]:
         lines.append(f"With shots, window and Trotter error it is {summary['with_shots']}.")
     if certificate["risk_bound"] is None:
         lines.append(
-            "No held-out certificate is issued: it needs i.i.d. inputs and a target whose memory is known to fade."
+            "No held-out certificate is issued: it needs i.i.d. inputs and a target "
+            "whose memory is known to fade."
         )
     else:
         below = "below" if certificate["risk_bound"] < certificate["constant_risk"] else "not below"
         lines.append(
-            f"Fresh data certify a risk of at most {certificate['risk_bound']:.3g} with probability "
-            f"{1 - certificate['delta']:.0%}, {below} the best constant's {certificate['constant_risk']:.3g}."
+            f"Fresh data certify a risk of at most {certificate['risk_bound']:.3g} with "
+            "probability "
+            f"{1 - certificate['delta']:.0%}, {below} the best constant's "
+            f"{certificate['constant_risk']:.3g}."
         )
     return [*lines, _against_baselines(result), *result["notes"]]
 
@@ -143,7 +155,8 @@ Plan for {backend}, in estimates:
   one step    {cz_per_step} CZ at CZ depth {cz_depth_per_step}, per tile
   circuits    window {window}, depth {depth:,}, {microseconds:.0f} us; {circuit_sets} set(s)
   shots       {steps:,} steps x {shots:,}, in {executions:,} executions and {jobs} job(s)
-  QPU time    {qpu_seconds:,.1f} s by IBM's formula; budget {budget:g} s, of which {spent_seconds:.1f} s is spent
+  QPU time    {qpu_seconds:,.1f} s by IBM's formula
+  budget      {budget:g} s in 28 days, of which {spent_seconds:.1f} s is spent
   left out    {not_included}
   test NMSE   {predicted} under the calibration's noise ({prediction_basis})"""
     return template.format(
@@ -154,7 +167,8 @@ Plan for {backend}, in estimates:
 def bound_lines(result: dict[str, Any]) -> list[str]:
     """A job's bounds, term by term."""
     lines = [
-        f"Bounds on |risk - training risk| for the {result['loss']} loss and {result['train_steps']:,} "
+        f"Bounds on |risk - training risk| for the {result['loss']} loss and "
+        f"{result['train_steps']:,} "
         f"steps, with probability {1 - result['delta']:.0%} ({result['form']} form):"
     ]
     for key, title in (("ideal", "Ideal"), ("with_shots", "With shots, window and Trotter error")):
@@ -169,7 +183,8 @@ def bound_lines(result: dict[str, Any]) -> list[str]:
     ]
     if result["as_printed"] is not None:
         lines.append(
-            f"Appendix L as printed gives {result['as_printed']:.3g}; it rests on errors, and is no bound."
+            f"Appendix L as printed gives {result['as_printed']:.3g}; it rests on errors, "
+            "and is no bound."
         )
     if "steps_needed" in result:
         lines.append(f"An ideal gap of {result['gap']:g} needs {result['steps_needed']:.3g} steps.")

@@ -112,7 +112,10 @@ def read_toml(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().split("\n")[-1]
-        hint = 'write key = value, with text in straight "quotes", numbers as 1024 or 0.5, and true or false'
+        hint = (
+            'write key = value, with text in straight "quotes", numbers as 1024 or 0.5, '
+            "and true or false"
+        )
         if "\\" in line:
             hint = "put a path with backslashes in 'single quotes'"
         raise ValueError(f"{path.name}: {error}, in {line.strip()!r:.80}; {hint}") from None

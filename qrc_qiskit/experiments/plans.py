@@ -56,7 +56,7 @@ def make_plan(setup: Setup) -> dict[str, Any]:
 
 
 def _prediction(setup: Setup, execution: Any, tiles: int) -> dict[str, Any]:
-    """Simulate the job under the device's noise; if that is slow, its last steps on the best tile."""
+    """Simulate the job with noise; if that is slow, only its last steps on the best tile."""
     dataset, basis = setup.source.dataset, "all steps on all tiles"
     if diagnosis.noisy_rows(setup, tiles) < len(dataset.series):
         rows = min(diagnosis.noisy_rows(setup, 1) // 3, len(dataset.series))

@@ -112,10 +112,13 @@ def plot_scores(ax: Axes, result: dict[str, Any]) -> None:
         names[name]: score for name, score in (result["baselines"] | result["controls"]).items()
     }
     ax.bar_label(
-        ax.barh(list(scores), list(scores.values()), color=["C0", *["0.65"] * 9]), fmt=" %.3g"
+        ax.barh(list(scores), list(scores.values()), color=["C0", *["0.65"] * 9]),
+        fmt="%.3g",
+        padding=3,
     )
     ax.invert_yaxis()
-    ax.margins(x=0.2)
+    ax.margins(x=0.25)
+    ax.xaxis.set_major_locator(MaxNLocator(4))
     _label(ax, "test NMSE (lower is better)", "model", legend=False)
 
 
@@ -133,8 +136,11 @@ def plot_error_against_shots(ax: Axes, result: dict[str, Any]) -> None:
             if len(variants) > 1
             else "measured, 95% interval"
         )
+        x, y, margin = (_numbers(finite, key) for key in ("shots", "test_nmse", "test_nmse_ci"))
         ax.errorbar(
-            *(_numbers(finite, k) for k in ("shots", "test_nmse", "test_nmse_ci")),
+            x,
+            y,
+            margin,
             fmt="o",
             color=colour,
             capsize=3,
@@ -178,7 +184,7 @@ def plot_gap_against_steps(ax: Axes, result: dict[str, Any]) -> None:
 def plot_bounds_against_qubits(ax: Axes, result: dict[str, Any]) -> None:
     """How the formulas grow, if contraction and weights stayed as they are."""
     curves = result["bounds"]["by_qubits"]
-    _line(ax, curves, "qubits", "ideal", "C1v--", "ideal bound at this K, r and weight limit")
+    _line(ax, curves, "qubits", "ideal", "C1v--", "ideal bound")
     _line(ax, curves, "qubits", "as_printed", "k:", "Appendix L as printed (no bound)")
     _label(ax, "qubits", "gap in risk", "y")
 

@@ -62,8 +62,8 @@ def _number(value: Any) -> str:
         "\u221e"
         if math.isinf(value)
         else f"{value:,.0f}"
-        if 1000 <= abs(value) < 1e9
-        else f"{value:.4g}"
+        if 1e5 <= abs(value) < 1e9
+        else f"{value:.5g}"
     )
 
 

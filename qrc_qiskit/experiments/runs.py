@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from .. import storage
+from .._progress import announce
 from ..data import next_times
 from ..learning import Measurement, Model, Outlook, ShotPlanner, Training, outlook
 from ..sampling import Backend, Samples, resolve_backend
+from ..simulation import engine_name
 from . import diagnosis
 from .jobs import READ_OPTIONS, Job
 from .setups import Setup, check_folder
@@ -19,7 +21,7 @@ from .tables import series_table, write_csv
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """A finished run. ``result`` is what ``result.json`` holds; ``predictions`` cover every step."""
+    """A finished run. ``result`` is its ``result.json``; ``predictions`` cover every step."""
 
     setup: Setup
     measured: Sequence[Measurement]
@@ -63,6 +65,7 @@ def run_setup(setup: Setup, folder: Path | None) -> Run:
     job, backend = setup.job, resolve_backend(setup.job.execution.backend)
 
     def measure() -> Sequence[Measurement]:
+        announce(f"Running {len(setup.problem.inputs):,} steps on {backend.name}")
         return setup.design.measure(
             setup.problem.inputs, job.execution, job.seed, zz=job.readout.zz
         )
@@ -96,6 +99,7 @@ def finish(
 
 def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> Run:
     """Train and score. ``backend`` is a simulator: for a device, that of its calibration."""
+    announce("Training the readout, the baselines and the controls")
     job, design, source, dataset = setup.job, setup.design, setup.source, setup.source.dataset
     training, first = Training(design, setup.problem, job, measured), measured[0]
     labels = {"inputs": source.inputs, "targets": source.targets}
@@ -130,6 +134,7 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
         "warmup": model.warmup,
         "trotter_steps": design.reservoirs[0].trotter_steps,
         "qubits": design.sizes[0],
+        "linear_in_inputs": all(engine_name(one) == "fermions" for one in design.reservoirs),
         "features": count,
         "ridge": model.readout.ridge,
         "steps": {
@@ -164,7 +169,7 @@ def _opened(folder: Path) -> tuple[Setup, list[Samples]]:
 
 
 def refit(folder: str | Path, out: str | Path, **readout: Any) -> Run:
-    """Fit another readout to a run's stored counts, and write it as a new run. No shots are taken."""
+    """Fit another readout to a run's stored counts, as a new run. No shots are taken."""
     (setup, counts), out = _opened(Path(folder)), Path(out)
     setup = replace(setup, job=setup.job.changed(readout=readout))
     calibration = Path(folder) / "calibration.json"

@@ -60,7 +60,7 @@ def following_times(times: pd.Index) -> pd.Index:
 def read_complete(
     path: str | Path, columns: list[Any], **options: Any
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Columns from their first complete row to their last row with a value, and notes on the gaps."""
+    """Columns from their first complete row to their last value, and notes on the gaps."""
     frame = read_columns(path, columns, **options)
     notes, known = list(frame.attrs["notes"]), frame.notna()
     if frame.columns.has_duplicates:

@@ -44,7 +44,7 @@ class Study:
 def _variants(job: Job) -> list[Job]:
     """The job itself, then the rest of its sweep over qubits, degree and backend."""
     study, own = job.study, (job.reservoir.qubits, job.readout.degree, job.execution.backend)
-    sweeps = (
+    sweeps: Any = (
         values or [kept]
         for values, kept in zip((study.qubits, study.degrees, study.backends), own, strict=True)
     )
@@ -153,6 +153,7 @@ def run_study(
             for i, one in enumerate(setups)
         ]
         headline = [row for row in rows[0] if row["shots"] == job.execution.shots][-1]
+        why = done["trial-0-0"].get("unpredicted")
         result = {
             "test_nmse": headline["test_nmse"],
             "baselines": perform({"baselines": partial(baseline_scores, main)})["baselines"],
@@ -168,7 +169,7 @@ def run_study(
             "window": main.design.window,
             "seeds": len(seeds),
             "loss": job.study.loss,
-            "notes": main.source.notes,
+            "notes": main.source.notes + [f"No prediction: {why}."] * bool(why),
             "versions": storage.versions(),
         }
         study = Study(main, result)

@@ -60,7 +60,7 @@ def model_bounds(
 
 
 def job_bounds(job: Job, form: str = "sharp", gap: float | None = None) -> dict[str, Any]:
-    """Fit the job's model in simulation, and bound the gap between its risk and its training risk."""
+    """Fit the job's model in simulation, and bound its risk's gap from its training risk."""
     setup, backend = Setup.choose(job), resolve_backend(job.execution.backend)
     execution = diagnosis.simulated(setup, backend)
     measured = setup.design.measure(setup.problem.inputs, execution, job.seed, zz=job.readout.zz)

@@ -1,6 +1,6 @@
 """One seed of a study: one simulation, reused for every shot count and training length."""
 
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -8,8 +8,7 @@ import numpy as np
 
 from .. import bounds
 from ..data import make_task
-from ..learning import Dataset, Fitter, Measurement, ShotPlanner, nmse
-from ..sampling import Samples
+from ..learning import Dataset, Fitter, Measurement, Problem, Readout, ShotPlanner, nmse
 from .setups import Setup
 from .theory import loss_of
 
@@ -24,89 +23,76 @@ def _data(setup: Setup, seed: int, longest: int) -> tuple[Dataset, int]:
     return Dataset.of_task(make_task(job.data.task, start + job.study.test_steps, stream)), start
 
 
+def _measurer(
+    setup: Setup, problem: Problem, seed: int
+) -> Callable[[int | None], list[Measurement]]:
+    """From a number of shots to a fresh run, drawn from laws that are simulated once."""
+    job, design, rng = setup.job, setup.design, np.random.default_rng([setup.job.seed, 3, seed])
+    samplers, zz = design.samplers(job.execution), job.readout.zz
+    if all(sampler.engine in ("sectors", "general") for sampler in samplers):
+        laws = [sampler.laws(design.scaler(problem.inputs), design.window) for sampler in samplers]
+        return lambda shots: [law.draw(shots, rng) if shots else law.exact(zz=zz) for law in laws]
+
+    def measure(shots: int | None) -> list[Measurement]:
+        execution = job.execution.model_copy(update={"shots": shots})
+        return design.measure(problem.inputs, execution, int(rng.integers(2**62)), zz=zz)
+
+    return measure
+
+
 def trial(
     setup: Setup, seed: int, shot_counts: list[int | None], lengths: list[int]
 ) -> dict[str, Any]:
-    """Scores and risks at each shot count and length, with predictions from a pilot at the job's."""
+    """Scores and risks at each shot count and (ascending) length.
+
+    The longest training run at the job's own shots is the pilot that predicts all the others.
+    """
     job, design, loss = setup.job, setup.design, loss_of(setup.job)
-    dataset, start = _data(setup, seed, max(lengths))
-    problem, rng = dataset.problem(setup.framing), np.random.default_rng([job.seed, 3, seed])
-    v, steps, samplers = (
-        design.scaler(problem.inputs),
-        problem.rows(),
-        design.samplers(job.execution),
-    )
-    known = steps[~np.isnan(problem.targets).any(axis=1)]
+    dataset, start = _data(setup, seed, lengths[-1])
+    problem = dataset.problem(setup.framing)
+    known = np.flatnonzero(~np.isnan(problem.targets).any(axis=1))
     before, test = known[known < start], known[known >= start]
-    has_laws = all(sampler.engine in ("sectors", "general") for sampler in samplers)
-    laws = [sampler.laws(v, design.window) for sampler in samplers] if has_laws else []
+    measure, fitter = _measurer(setup, problem, seed), Fitter(job.readout, sum(design.sizes))
+    memory = max(design.window or 1, job.readout.lags) + (setup.framing is not None)
 
-    def measure(shots: int | None) -> list[Measurement]:
-        if laws:
-            return [law.draw(shots, rng) if shots else law.exact(zz=job.readout.zz) for law in laws]
-        execution = job.execution.model_copy(update={"shots": shots})
-        return design.measure(
-            problem.inputs, execution, int(rng.integers(2**62)), zz=job.readout.zz
-        )
+    def scores(shots: int | None, features: np.ndarray, seen: np.ndarray) -> dict[str, Any]:
+        readout = fitter.fit(features, problem.targets, *np.split(seen, [len(seen) * 3 // 4]))
+        predictions = dataset.decoded(setup.framing, readout(features))
+        row: dict[str, Any] = {"shots": shots, "train_steps": len(seen)}
+        for name, part in (("train", seen), ("test", test)):
+            row[f"{name}_nmse"] = nmse(dataset.truth[part], predictions[part])
+            row[f"{name}_risk"] = float(loss(predictions[part], dataset.truth[part]).mean())
+        if shots == job.execution.shots:
+            row["readout"] = asdict(replace(readout, factors=None))
+            if job.data.task is not None:
+                fresh = predictions[test], dataset.truth[test], memory, job.study.delta, loss
+                row["certificate"] = asdict(bounds.certify_predictions(job.data.task, *fresh))
+        return row | {"gap": row["test_risk"] - row["train_risk"]}
 
-    rows, planner, fitter = [], None, Fitter(job.readout, sum(design.sizes))
+    rows, seen = [], before[-lengths[-1] :]
     for shots in shot_counts:
         measured = measure(shots)
-        features = design.features(measured, problem.inputs, steps, job.readout)
-        for length in lengths:
-            seen = before[-length:]
-            readout = fitter.fit(features, problem.targets, *np.split(seen, [len(seen) * 3 // 4]))
-            predictions, row = dataset.decoded(setup.framing, readout(features)), {}
-            for name, part in (("train", seen), ("test", test)):
-                row[f"{name}_nmse"] = nmse(dataset.truth[part], predictions[part])
-                row[f"{name}_risk"] = float(loss(predictions[part], dataset.truth[part]).mean())
-            rows.append(
-                {
-                    "shots": shots,
-                    "train_steps": length,
-                    "gap": row["test_risk"] - row["train_risk"],
-                    **row,
-                }
-            )
-            if shots == job.execution.shots:
-                rows[-1]["readout"] = asdict(replace(readout, factors=None))
-                if job.data.task is not None:
-                    memory = max(design.window or 1, job.readout.lags) + (setup.framing is not None)
-                    arguments = (
-                        predictions[test],
-                        dataset.truth[test],
-                        memory,
-                        job.study.delta,
-                        loss,
-                    )
-                    rows[-1]["certificate"] = asdict(
-                        bounds.certify_predictions(job.data.task, *arguments)
-                    )
-        if shots == job.execution.shots and isinstance(measured[0], Samples):
-            pilot = seen
-            # The planner scores the framed targets. This takes its errors to the series' units.
-            errors = np.square(readout(features[pilot]) - problem.targets[pilot]).mean(axis=0)
-            framed = float((errors / problem.targets[pilot].var(axis=0)).mean())
-            spread = (dataset.truth[pilot].var(axis=0) / dataset.truth[test].var(axis=0)).mean()
-            units = row["train_nmse"] / max(framed, 1e-300) * (1 if job.data.task else spread)
-            with suppress(
-                ValueError
-            ):  # too few shots or steps, or a readout that it does not cover
-                planner = ShotPlanner.for_readout(
-                    [m[pilot] for m in measured],
-                    features[pilot],
-                    problem.targets[pilot],
-                    job.readout,
-                )  # type: ignore[misc]
-    if planner is None:
+        features = design.features(measured, problem.inputs, problem.rows(), job.readout)
+        rows += [scores(shots, features, before[-length:]) for length in lengths]
+        if shots == job.execution.shots:
+            pilot: Any = [group[seen] for group in measured], features[seen], problem.targets[seen]
+            own = rows[-1]
+    if job.execution.shots is None:
         return {"rows": rows}
+    try:
+        planner = ShotPlanner.for_readout(pilot[0], pilot[1], pilot[2], job.readout)
+    except ValueError as error:  # too few shots or steps, or a readout that it does not cover
+        return {"rows": rows, "unpredicted": str(error)}
+
+    # The planner scores the pilot's framed targets; the rows score the series' own test part.
+    units = own["train_nmse"] / max(nmse(pilot[2], Readout(**own["readout"])(pilot[1])), 1e-300)
+    if job.data.task is None:
+        units *= (dataset.truth[seen].var(axis=0) / dataset.truth[test].var(axis=0)).mean()
     for row in rows:
-        row["predicted_nmse"] = planner.predict(row["shots"], row["train_steps"]) * units
-    resolved = {
-        str(shots): int((planner.eigentasks(shots) > 1).sum()) for shots in shot_counts if shots
-    }
+        row["predicted_nmse"] = units * planner.predict(row["shots"], row["train_steps"])
+    resolved = {str(s): int((planner.eigentasks(s) > 1).sum()) for s in shot_counts if s}
     return {
         "rows": rows,
-        "eigentasks": planner.eigentasks(job.execution.shots or 1),
+        "eigentasks": planner.eigentasks(job.execution.shots),
         "resolved": resolved,
     }

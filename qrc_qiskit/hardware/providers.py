@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -167,6 +167,7 @@ class IBMProvider(Provider):
         service, found = self._service, []
         with service_errors("looking up jobs"):
             jobs = service.jobs(job_tags=[tag], limit=None, descending=False)
+            jobs = [job for job in jobs if tag in (job.tags or [tag])]  # never cancel another's
             if known_id and known_id not in [job.job_id() for job in jobs]:
                 jobs.append(service.job(known_id))
             for job in jobs:
@@ -185,8 +186,10 @@ class IBMProvider(Provider):
                 return  # it has just finished
 
     def billed(self, job: RemoteJob) -> float | None:
-        with service_errors(f"reading the usage of job {job.id}"):
+        # The estimate stands in for a missing figure; that must not hold up the results.
+        with suppress(HardwareError), service_errors("reading a job's usage"):
             return job.handle.usage() or None  # the service says 0 until the figure is final
+        return None
 
 
 @contextmanager

@@ -11,13 +11,14 @@ import numpy as np
 from qiskit import qpy
 
 from .. import storage
+from .._progress import announce
 from .ledger import HardwareError, check_budget, spent_seconds, store_folder, wait_for_turn
 from .providers import Provider, RemoteJob, service_errors
 from .workload import Program, Workload
 
 _LIVE = ("queued", "running")
 _PREFERENCE = ("done", "running", "queued", "failed", "cancelled")
-_LONGEST_POLL_SECONDS = 60
+_FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.2, 60
 
 
 class Request:
@@ -232,8 +233,10 @@ class Request:
 
     def results(self) -> list[np.ndarray]:
         """Wait for the live jobs; then each program's bits, as ``(bindings, shots, bits)``."""
-        pause = 0.2
+        pause = _FIRST_POLL_SECONDS
         while any(chunk["state"] in _LIVE for chunk in self.refresh()):
+            if pause == _FIRST_POLL_SECONDS:
+                announce("Waiting for the device. It is safe to stop, and to ask again later")
             time.sleep(pause)
             pause = min(2 * pause, _LONGEST_POLL_SECONDS)
         if missing := self.missing():

@@ -29,7 +29,7 @@ def baseline_predictions(
     """Each baseline's prediction for every step.
 
     The polynomial has the readout's ``degree``. The echo state network has as many ``states`` as
-    the readout has features, and is the best of as many ``candidates`` as the reservoir (20 at least).
+    the readout has features, and is the best of as many ``candidates`` (20 at least).
     """
     most = min(_MOST_POLYNOMIAL_FEATURES, _MOST_NUMBERS // len(dataset.series))
     families: dict[str, Candidates] = {

@@ -57,7 +57,7 @@ class Dataset:
         return len(self.series) * 4 // 5
 
     def framings(self, transform: str) -> list[Framing | None]:
-        """The framings to choose from: the named one, or for ``"auto"`` all that suit the series."""
+        """The named framing, or for ``"auto"`` all that suit the series."""
         outputs = self.truth.shape[1]
         if not self.forecast:
             if transform not in ("auto", "level"):

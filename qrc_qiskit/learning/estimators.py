@@ -41,7 +41,7 @@ class _ReservoirEstimator(BaseEstimator):
     """The parameters are the keys of a job file; ``docs/jobs.md`` explains each.
 
     ``reservoir`` is a reservoir, or a list of independent ones, to use in place of a search.
-    ``readout`` is the readout's kind. ``input_range`` gives the inputs' limits where they are known.
+    ``readout`` is the readout's kind. ``input_range`` gives the inputs' limits, if known.
     """
 
     reservoir: Any = None
@@ -142,7 +142,7 @@ class _ReservoirEstimator(BaseEstimator):
         return np.concatenate(checked), sum(map(len, checked[:-1]))
 
     def clipped(self, X: Any) -> int:
-        """How many of these inputs lie outside the fitted range, and so reach the reservoir clipped."""
+        """How many of these inputs lie outside the fitted range, and are clipped."""
         series, _ = self._series(X, None)
         return self.model_.clipped(series)
 
@@ -245,7 +245,7 @@ class QRCClassifier(ClassifierMixin, _ReservoirEstimator):
     """Labels each step or, with ``per="sequence"``, each whole sequence.
 
     Sequences come as ``(sequences, steps)``, ``(sequences, steps, columns)`` or a list of arrays of
-    any lengths. Each is described by its mean and its last features, over a window of 10 by default.
+    any lengths. Each is described by its mean and last features. The default window is 10.
     """
 
     per: str = "step"
@@ -318,7 +318,7 @@ def _sequences(X: Any) -> list[np.ndarray]:
 
 
 def _end_to_end(sequences: list[np.ndarray], recipe: Recipe) -> tuple[np.ndarray, np.ndarray]:
-    """Join sequences, each after enough copies of its first row that it cannot see the one before."""
+    """Join sequences, each after enough copies of its first row to hide the one before."""
     lead = max(recipe.execution.window or 1, recipe.readout.lags) - 1
     lengths = np.array([len(sequence) for sequence in sequences])
     ends = (lengths + lead).cumsum()

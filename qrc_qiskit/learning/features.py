@@ -76,7 +76,7 @@ def products(values: np.ndarray, degree: int) -> np.ndarray:
 
 
 def unbiased_products(measured: Measurement, degree: int) -> np.ndarray:
-    """Each monomial of the ``<Z_i>``, as the mean over all ways to give each factor its own shot."""
+    """Each monomial of the ``<Z_i>``, averaged over all ways to give each factor its own shot."""
     if isinstance(measured, Exact) or degree == 1:
         return products(measured.z, degree)
     shots, qubits = measured.shots, measured.qubits
@@ -117,14 +117,12 @@ def quantum_features(measured: Sequence[Measurement], readout: ReadoutSettings) 
         joint = np.asarray(math.prod(table[:, columns] for table, columns in shares))
     if not readout.zz:
         return joint[:, 1:]
-    pairs = [
-        group.zz[:, *np.triu_indices(size, 1)] for group, size in zip(measured, sizes, strict=True)
-    ]  # type: ignore[index]
+    pairs = [np.asarray(group.zz)[:, *np.triu_indices(group.z.shape[1], 1)] for group in measured]
     return np.concatenate([joint[:, 1:], *pairs], axis=1)
 
 
 def lagged(inputs: np.ndarray, rows: np.ndarray, lags: int) -> np.ndarray:
-    """The last ``lags`` inputs at each row, newest first; the first input stands for earlier ones."""
+    """The last ``lags`` inputs at each row, newest first; the first stands for earlier ones."""
     return inputs[(rows[:, None] - np.arange(lags)).clip(0)].reshape(len(rows), -1)
 
 

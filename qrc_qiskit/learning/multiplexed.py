@@ -70,7 +70,7 @@ class ProductClass:
     def fits(
         self, systems: list[tuple[np.ndarray, np.ndarray]]
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The expanded weights and the factors for each system, each begun from the last's solution."""
+        """Each system's expanded weights and factors, begun from the last one's solution."""
         solutions: list[Any] = [None] * systems[0][1].shape[1]
         for matrix, goals in systems:
             solutions = [

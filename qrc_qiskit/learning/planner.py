@@ -106,7 +106,7 @@ class ShotPlanner:
         return self._limits[shots]
 
     def predict(self, shots: float | None, train_steps: int | None = None) -> float:
-        """The NMSE at ``shots`` (None for infinitely many), trained on as many steps as the pilot."""
+        """The NMSE at ``shots`` (None for no limit), by default after the pilot's steps."""
         shots = math.inf if shots in (None, math.inf) else real("shots", shots, 1)
         require_shots(shots, self._degree)
         steps = self.steps if train_steps is None else whole("train_steps", train_steps)
@@ -119,7 +119,8 @@ class ShotPlanner:
         nmse = real("nmse", nmse, 0, strict=True)
         if (best := self.predict(MAX_SHOTS, train_steps)) > nmse:
             raise ValueError(
-                f"no number of shots is predicted to reach an NMSE of {nmse:g}; the best is {best:.3g}"
+                f"no number of shots is predicted to reach an NMSE of {nmse:g}; the best "
+                f"is {best:.3g}"
             )
         low, high = self._degree - 1, MAX_SHOTS
         while high > low + 1:

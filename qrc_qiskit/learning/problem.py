@@ -6,7 +6,7 @@ import numpy as np
 
 
 def nmse(truth: np.ndarray, predictions: np.ndarray) -> float:
-    """Mean squared error over the truth's variance, averaged over columns. NaN rows are left out."""
+    """Mean squared error over the truth's variance, averaged over columns, without NaN rows."""
     truth, predictions = (np.asarray(a, float).reshape(len(a), -1) for a in (truth, predictions))
     known = ~np.isnan(truth).any(axis=1)
     variance = truth[known].var(axis=0) if known.any() else np.zeros(1)

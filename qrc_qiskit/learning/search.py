@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import sampling
-from .._progress import track
+from .._progress import announce, track
 from ..reservoirs import Reservoir
 from ..sampling import MAX_WINDOW, Exact, Sampler, choose_window, resolve_backend, trotterised
 from ..simulation import engine_name
@@ -27,7 +27,7 @@ _SEARCH_WARMUP = 20
 def validation_error(design: Design, problem: Problem, recipe: Recipe, draws: int = 1) -> float:
     """The relative validation error at the recipe's shots, averaged over ``draws`` of them."""
     shots, readout = recipe.readout.deploy_shots or recipe.execution.shots, recipe.readout
-    shots = None if shots in (None, math.inf) else int(shots)  # type: ignore[arg-type]
+    shots = None if shots in (None, math.inf) else int(shots)
     v, rows, rng = design.scaler(problem.inputs), problem.rows(), np.random.default_rng(recipe.seed)
     samplers = [Sampler(one, "numpy", fraction=fraction) for one, fraction in design.groups]
     sources = [
@@ -51,7 +51,7 @@ def validation_error(design: Design, problem: Problem, recipe: Recipe, draws: in
 
 
 def _blurred(exact: Exact, shots: int | None, rng: np.random.Generator) -> Exact:
-    """Gaussian noise of the right size: it ranks wide chains, whose bit strings are slow to draw."""
+    """Gaussian noise of the right size, to rank wide chains: their bits are slow to draw."""
 
     def blur(values: np.ndarray) -> np.ndarray:
         return rng.normal(values, np.sqrt((1 - values**2).clip(0) / (shots or math.inf)))
@@ -139,6 +139,8 @@ def select(
             f"{max(first.sizes)} qubits are too many to simulate exactly, as a search needs; use "
             'topology "chain", or set search = 0 and a window'
         )
+    if len(designs) > 1:
+        announce(f"Comparing {len(designs)} reservoirs on validation data")
     design = _best(designs, problem, recipe, features)
     if recipe.reservoir.fitted_gates:
         design = replace(design, reservoirs=tuple(map(sampling.fit_gates, design.ideal)))

@@ -65,7 +65,7 @@ def memory_floors(
     inputs: tuple[float, float] = (0.0, 1.0),
     delta: float = 0.05,
 ) -> list[ShotFloor]:
-    """For histories that differ in one input, ``delay`` steps ago; all others are midway between."""
+    """For histories that differ in one input, ``delay`` steps ago; all others are midway."""
     middle = sum(inputs) / 2
     histories = (
         [[middle] * 10 + [value] + [middle] * whole("each delay", delay, 0) for value in inputs]

@@ -35,7 +35,7 @@ class ConceptClass:
         if len(same):
             raise ValueError(f"states {same[0, 0]} and {same[0, 1]} are the same, up to a phase")
         # An isometry onto the span changes no overlap, and makes the dimension irrelevant.
-        self.coordinates = np.linalg.qr(self.states.T, mode="r").T
+        self.coordinates = np.linalg.qr(self.states.T).R.T
 
     def __repr__(self) -> str:
         return f"ConceptClass({len(self.concepts)} concepts on {len(self.states)} states)"
@@ -53,7 +53,8 @@ class ConceptClass:
             ]
             if len(larger) * (count + 200) > _MAX_VC_WORK:
                 raise ValueError(
-                    f"the VC dimension is at least {dimension}, but the {len(larger):,} larger sets "
+                    f"the VC dimension is at least {dimension}, but the {len(larger):,} "
+                    "larger sets "
                     f"are too many to try; the limit is {int(_MAX_VC_WORK // (count + 200)):,}"
                 )
             weights, labels = 1 << np.arange(dimension + 1), self.concepts.T
@@ -100,7 +101,7 @@ class ConceptClass:
         return high
 
     def examples_sufficient(self, epsilon: float, delta: float, copies: int = 1) -> int:
-        """For unambiguous measurements: each rules out a bad concept with chance ``epsilon lambda``."""
+        """Each unambiguous measurement rules out a bad concept with chance ``epsilon lambda``."""
         if not (success := self.least_eigenvalue(copies)):
             raise ValueError(f"the states are linearly dependent with copies = {copies}")
         rivals = max(len(self.concepts) - 1, delta)
@@ -135,20 +136,21 @@ class ConceptClass:
 
     @cached_property
     def _pairs(self) -> list[Pair]:
-        """One pair for each way to divide the states; swapping concepts or labels changes no rate."""
+        """One pair for each division of the states: swapping concepts or labels keeps rates."""
         words = [int("".join(map(str, concept)), 2) for concept in self.concepts]
         everything, found = 2 ** len(self.states) - 1, {}
         for (i, a), (j, b) in combinations(enumerate(words), 2):
             found[frozenset((a & ~b, b & ~a)), frozenset((a & b, everything ^ (a | b)))] = i, j
             if len(found) > MAX_PAIRS:
                 raise ValueError(
-                    f"Lambda and B need an optimisation for each distinct pair of concepts, and the "
+                    "Lambda and B need an optimisation for each distinct pair of "
+                    "concepts, and the "
                     f"limit is {MAX_PAIRS:,} pairs (all labellings of 7 states)"
                 )
         return [Pair(self.coordinates, *self.concepts[list(pair)]) for pair in found.values()]
 
     def indistinguishable(self, alpha: float) -> Witness | None:
-        """Two concepts, ``alpha`` apart, whose examples are the same state; None if there are none."""
+        """Two concepts, ``alpha`` apart, whose examples are the same state, if there are any."""
         if self.least_eigenvalue() or np.linalg.eigvalsh(np.abs(self.gram) ** 2)[0] > _DEPENDENT:
             return None  # an example state then determines its weights
         return next(filter(None, (pair.identical(alpha) for pair in self._pairs)), None)

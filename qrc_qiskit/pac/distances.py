@@ -12,7 +12,7 @@ Spectrum = tuple[np.ndarray, np.ndarray]
 
 
 def support(state: Any) -> Spectrum:
-    """The positive eigenvalues of a state, given as amplitudes or as a matrix, and their vectors."""
+    """The positive eigenvalues of a state (amplitudes or a matrix), and their vectors."""
     matrix = finite_array("a state", state, complex)
     matrix = np.outer(matrix, matrix.conj()) if matrix.ndim == 1 else matrix
     if (

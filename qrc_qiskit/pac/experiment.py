@@ -36,7 +36,10 @@ class Experiment:
             "  {examples:>7,} examples: fails {failure:.3f} ({low:.3f} to {high:.3f})".format(**row)
             for row in self.rows
         ]
-        promise = f"Without noise, {self.guarantee:,} examples fail at most {self.bounds.delta:g} of the time."
+        promise = (
+            f"Without noise, {self.guarantee:,} examples fail at most "
+            f"{self.bounds.delta:g} of the time."
+        )
         return "\n".join(
             [*lines, promise + " Under this noise that guarantee no longer holds." * self.noisy]
         )
@@ -81,7 +84,7 @@ def run_experiment(
         )
         drawn = rng.choice(len(weights), (trials, size), p=weights)
         runs.append((targets, drawn, np.take_along_axis(targets, drawn, axis=1)))
-    # An example is the number 2 state + label. Equal circuits share a job, and its shots are dealt out.
+    # An example is coded as 2 * state + label. Equal circuits run once, and share out the shots.
     codes = [2 * drawn + labels for _, drawn, labels in runs]
     measure = _measure_together if learner.collective else _measure_singly
     outcomes = measure(

@@ -51,7 +51,7 @@ class Learner(ABC):
 
     @abstractmethod
     def guarantee(self, epsilon: float, delta: float) -> int:
-        """Enough examples, without noise, to be within ``epsilon`` with probability 1 - ``delta``."""
+        """Enough examples, without noise, to err by over ``epsilon`` with chance ``delta``."""
 
     @abstractmethod
     def circuit(self, examples: Sequence[QuantumCircuit], labels: Sequence[int]) -> QuantumCircuit:

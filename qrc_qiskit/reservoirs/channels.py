@@ -11,7 +11,7 @@ Operation = tuple[str, tuple[int, ...], tuple[float, ...]]
 
 @dataclass(frozen=True)
 class CircuitChannels:
-    """Two circuits on ``qubits`` reservoir qubits, followed by ancillas that start each step in 0."""
+    """Two circuits on ``qubits`` reservoir qubits, then ancillas that start each step in 0."""
 
     qubits: int
     width: int
@@ -19,7 +19,7 @@ class CircuitChannels:
 
     @classmethod
     def from_circuits(cls, circuits: Any, qubits: int | None) -> "CircuitChannels":
-        """Copy a pair of Qiskit circuits. Without ``qubits``, ancilla registers are the ancillas."""
+        """Copy two Qiskit circuits. Without ``qubits``, ancilla registers are the ancillas."""
         from qiskit import QuantumCircuit
 
         if not (

@@ -19,7 +19,7 @@ class PartialTraceReservoir:
     ``U = exp(-i time H)`` with ``H = sum_{i<j} J_ij (X_i X_j + Y_i Y_j) + field sum_i Z_i``.
 
     Args:
-        couplings: J, of shape ``(n+1, n+1)``, upper-triangular or symmetric. Index 0 is the ancilla.
+        couplings: J, ``(n+1, n+1)``, upper-triangular or symmetric. Index 0 is the ancilla.
         field: The uniform field. It commutes with everything and changes no measured bit.
         time: The evolution time of one step.
         trotter_steps: None for the exact exponential; otherwise the product formula is the map.

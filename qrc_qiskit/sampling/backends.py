@@ -88,7 +88,8 @@ def _from_object(backend: Any) -> Backend:
         return Backend("noise model", "noisy", noise_model_device(backend), backend)
     if not isinstance(backend, BackendV2):
         raise ValueError(
-            f"backend must be a name, a noise model or a Qiskit backend; got {type(backend).__name__}"
+            "backend must be a name, a noise model or a Qiskit backend; got "
+            f"{type(backend).__name__}"
         )
     if isinstance(backend, AerBackend | BasicSimulator):
         model = getattr(backend.options, "noise_model", None)
@@ -97,7 +98,7 @@ def _from_object(backend: Any) -> Backend:
         if backend.coupling_map is None:
             return Backend(backend.name, "noisy", noise_model_device(model), model)
         return Backend(backend.name, "noisy", synthesis.Device(backend.name, backend.target), model)
-    local: tuple[type, ...] = (GenericBackendV2,)
+    local: Any = (GenericBackendV2,)
     if "qiskit_ibm_runtime" in sys.modules:  # it takes seconds to import
         from qiskit_ibm_runtime import IBMBackend
         from qiskit_ibm_runtime.fake_provider.fake_backend import FakeBackendV2

@@ -53,7 +53,7 @@ def choose_window(reservoir: Reservoir, v: Any, tolerance: float = TOLERANCE) ->
 def choose_trotter_steps(
     reservoir: Reservoir, v: Any, window: int | None = None, tolerance: float = TOLERANCE
 ) -> int:
-    """The fewest Trotter steps that keep every Z within ``tolerance`` of the exact exponential's."""
+    """The fewest Trotter steps that keep every Z within ``tolerance`` of the exponential's."""
     _require_measurable(reservoir, "trotter_steps")
     tolerance = real("tolerance", tolerance, 0, strict=True)
     inputs, rows, span = unrolled(v, window, None)

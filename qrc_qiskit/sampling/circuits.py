@@ -41,7 +41,7 @@ def to_circuit(
 def to_static_circuits(
     reservoir: Reservoir, v: Any, window: int | None = None
 ) -> list[tuple[float, QuantumCircuit]]:
-    """The same law without feed-forward, as (probability, circuit) pairs. Draw one for each shot."""
+    """The same law without feed-forward, as (probability, circuit) pairs. Draw one per shot."""
     reservoir, inputs = _prepared(reservoir, v, window)
     parts, angles, last = reservoir_parts(reservoir), input_angles(inputs), len(inputs) - 1
     parts_of = list(mixture(reservoir, inputs, np.array([last]), last + 1, np.ones(1), np.multiply))

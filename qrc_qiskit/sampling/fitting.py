@@ -38,8 +38,8 @@ def fit_gates(reservoir: Reservoir, tolerance: float | None = None, seed: Any = 
     fitted_on, checked_on = rng.random(_FITTED_STEPS), rng.random(_CHECKED_STEPS)
     goal, truth = expectations(exact, fitted_on), expectations(exact, checked_on)
 
-    def rebuilt(**changes: Any) -> Reservoir:
-        base = replace(ptr, **{"trotter_steps": 1, "trotter_order": 2, "gates": None} | changes)
+    def rebuilt(gates: Any = None) -> Reservoir:
+        base = replace(ptr, trotter_steps=1, trotter_order=2, gates=gates)
         return (
             base
             if ptr is reservoir
@@ -75,5 +75,6 @@ def fit_gates(reservoir: Reservoir, tolerance: float | None = None, seed: Any = 
     if tolerance is None:
         return rebuilt()
     raise ValueError(
-        f"the best fitted network leaves a Z error of {least:.3g}, above {limit:g}; use Trotter steps"
+        f"the best fitted network leaves a Z error of {least:.3g}, above {limit:g}; use "
+        "Trotter steps"
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,8 @@ def row_generators(
     A series then gets the same shots in pieces as whole, and later inputs cannot change them.
     """
     bits = np.random.Philox(key=entropy)
-    generator, state = np.random.Generator(bits), bits.state
+    generator = np.random.Generator(bits)
+    state: Any = bits.state  # setting it from lists is several times faster than a new generator
     state["state"]["key"], state["buffer"] = state["state"]["key"].tolist(), [0] * 4
     for row, word in zip(rows.tolist(), inputs[rows].view(np.uint64).tolist(), strict=True):
         state["state"]["counter"] = (0, 0, word, row)

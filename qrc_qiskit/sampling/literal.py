@@ -25,7 +25,7 @@ def literal_samples(
     *,
     coins: bool,
 ) -> Samples:
-    """Run an unrolled (inputs, rows, window) series, an RRR with ``coins`` or as static circuits."""
+    """Run an unrolled (inputs, rows, window) series; an RRR may use ``coins``."""
     inputs, rows, window = series
     angles = input_angles(inputs)
 

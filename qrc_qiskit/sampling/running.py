@@ -21,7 +21,7 @@ def run_circuits(
     seed: int = 0,
     budget: float = hardware.DEFAULT_BUDGET,
 ) -> list[np.ndarray]:
-    """Measure every qubit after each circuit of gates and resets, giving ``(shots, qubits)`` bits."""
+    """Measure every qubit after each circuit of gates and resets: ``(shots, qubits)`` bits."""
     backend, rng, width = (
         resolve_backend(backend),
         np.random.default_rng(seed),

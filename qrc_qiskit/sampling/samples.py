@@ -43,7 +43,7 @@ class Samples:
 
     @classmethod
     def from_bits(cls, bits: np.ndarray, tile: np.ndarray | None = None) -> "Samples":
-        """From bits of shape ``(steps, shots, n)``, with the tile of each shot if there are many."""
+        """From bits of shape ``(steps, shots, n)``, and optionally each shot's tile."""
         steps, shots, qubits = bits.shape
         tile = np.zeros((1, shots), dtype=np.int16) if tile is None else tile
         tiles = int(tile.max()) + 1

@@ -31,7 +31,7 @@ def chain_order(reservoir: Reservoir) -> list[int] | None:
 
 
 def _propagator(reservoir: Reservoir, order: list[int]) -> np.ndarray:
-    """The orthogonal one-particle step: rows for the reservoir, columns for ancilla and reservoir."""
+    """The orthogonal one-particle step: from ancilla and reservoir to the reservoir."""
     ptr = reservoir.base
     assert isinstance(ptr, PartialTraceReservoir)
     place = np.argsort(order)

@@ -77,7 +77,7 @@ def _errors(model: NoiseModel) -> list[dict[str, Any]]:
 
 
 def _calibrated_model(tile: "CompiledTile") -> NoiseModel:
-    """Aer's model of the gates that the tile uses; that of a whole device takes seconds to build."""
+    """Aer's model of the gates that the tile uses; a whole device's takes seconds."""
     whole = tile.device.restricted(tile.qubits, mid_circuit=False)
     target = Target(
         num_qubits=whole.num_qubits, dt=whole.dt, qubit_properties=whole.qubit_properties

@@ -57,7 +57,7 @@ class RotatedEngine(Engine):
         self.name, self.qubits, self.start = plain.name, plain.qubits, plain.start
         self.trace_row, self.lanes = plain.trace_row, max(1, 120_000 // len(plain.start))
         self._plain, self._sizes, self._alpha = plain, sizes, alpha
-        # Sector k + 1 joins block k + 1 (ancilla 0) to block k (ancilla 1). The outer two are 1 x 1.
+        # Sector k + 1 joins block k + 1 (ancilla 0) to block k (ancilla 1). The ends are 1 x 1.
         one = np.ones((1, 1))
         outs, ins, self._mixing = [[one], []], [[one], []], []
         for unitary, size in zip(unitaries[1:-1], sizes[1:], strict=True):
@@ -140,10 +140,12 @@ class RotatedEngine(Engine):
         operators = np.zeros((len(self.start), len(table)))
         operators[np.flatnonzero(self.trace_row)[self._order]] = table.T
         rows = [block.swapaxes(0, 1).reshape(len(table), -1) for block in self.load(operators)]
-        return lambda states: sum(
-            row @ block.swapaxes(1, 2).reshape(row.shape[1], -1)
-            for row, block in zip(rows, states, strict=True)
-        )
+
+        def read(states: list[np.ndarray]) -> np.ndarray:
+            flat = (block.swapaxes(1, 2).reshape(len(block) ** 2, -1) for block in states)
+            return np.sum(list(map(np.dot, rows, flat)), axis=0)
+
+        return read
 
 
 def _conjugated(unitary: np.ndarray, sums: np.ndarray) -> np.ndarray:

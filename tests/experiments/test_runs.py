@@ -63,7 +63,8 @@ def test_the_demo_under_bostons_noise(qrc_command):
         'trotter_steps = "exact"\ntopology = "all-to-all"',
         'trotter_steps = "exact"\ntopology = "all_to_all"\nfitted_gates = true',
         'copies = 2\nvirtual_nodes = 2\n[readout]\nkind = "linear"\nzz = true\nlags = 2',
-        'topology = [[0, 1], [0, 2]]\n[readout]\nkind = "multiplexed"\n[execution]\nshots = "exact"',
+        'topology = [[0, 1], [0, 2]]\n[readout]\nkind = "multiplexed"\n[execution]\n'
+        'shots = "exact"',
         "couplings = [[0, 0.5, 0.3], [0, 0, 0], [0, 0, 0]]\n[readout]\ndeploy_shots = inf",
         '[execution]\nbackend = "fake_manila"\nmitigation = true\nreset_error = 0.02',
     ],
@@ -136,7 +137,10 @@ def test_sizes_that_cannot_fit_are_refused(qrc_command):
 
 
 def test_a_job_is_read_as_people_type_it(tmp_path):
-    typed = '\ufeff[Data]\r\nTask = "narma2"\r\nsteps = 4e2\r\n[Reservoir]\r\nqubits = "2"\r\nkind = " PTR"\r\nsearch = 3.0\r\ntrotter-steps =\xa01'
+    typed = (
+        '\ufeff[Data]\r\nTask = "narma2"\r\nsteps = 4e2\r\n[Reservoir]\r\nqubits = '
+        '"2"\r\nkind = " PTR"\r\nsearch = 3.0\r\ntrotter-steps =\xa01'
+    )
     for name, text in (("typed", typed), ("clean", SMALL)):
         (tmp_path / name).write_bytes(text.encode())
     assert (

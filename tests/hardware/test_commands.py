@@ -102,8 +102,9 @@ def test_nothing_is_sent_without_approval_or_over_budget(ibm, qrc_command, monke
 
 
 def test_two_processes_do_not_both_submit(ibm, qrc_command):
-    errors = [process.communicate()[1] for process in [spawn(*SUBMIT), spawn(*SUBMIT)]]
-    assert all(not error or "another process" in error for error in errors), errors
+    for process in [spawn(*SUBMIT), spawn(*SUBMIT)]:
+        error = process.communicate()[1]
+        assert not process.returncode or "another process" in error, error
     assert len(ibm.jobs) == 2
     qrc_command("collect", "run")
     assert_collected(ibm)

@@ -157,6 +157,12 @@ def test_a_batch_is_used_only_where_it_lives_long_enough(ibm, plan):
     }
 
 
+def test_results_do_not_wait_for_the_usage(ibm):
+    ibm.inject("GET /jobs/job0/metrics", 404)
+    assert_complete(take(), ibm, 1)
+    assert 2 < hardware.spent_seconds() < 3  # the estimate
+
+
 def test_submissions_keep_to_five_a_minute(ibm, monkeypatch):
     monkeypatch.setitem(workload.LIMITS, "executions", 200)
     pauses, sleep = [], ledger.time.sleep
@@ -171,7 +177,7 @@ def test_a_device_without_reset_and_a_bad_token_are_named(ibm, monkeypatch):
     with pytest.raises(ValueError, match="ibm_miami has no reset"):
         take(backend="ibm_miami")
     monkeypatch.setenv("QISKIT_IBM_TOKEN", "a-mistyped-token")
-    with pytest.raises(hardware.HardwareError, match="signing in to IBM failed.*token") as error:
+    with pytest.raises(hardware.HardwareError, match=r"signing in to IBM failed.*token") as error:
         take()
     assert "a-mistyped-token" not in str(error.value)
     assert not ibm.jobs

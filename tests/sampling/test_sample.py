@@ -89,7 +89,7 @@ def test_static_circuits_have_geometric_weights_and_no_feed_forward():
     ("backend", "literal", "steps"), [("numpy", False, 400), ("aer", False, 400), ("aer", True, 8)]
 )
 def test_steps_and_seeds_are_independent_at_20000_shots(backend, literal, steps):
-    """Aer's own seeding correlates neighbouring bindings by 0.8, and repeats seed 7's shots at 8."""
+    """Aer's own seeding correlates neighbouring bindings by 0.8, and seed 7 with seed 8."""
     ptr, v = qrc.PartialTraceReservoir(np.zeros((6, 6)), trotter_steps=1), np.full(steps, 0.4)
     exact = qrc.expectations(ptr, v, 1)
     first, second = (

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 import twins
@@ -133,7 +135,7 @@ def test_the_users_circuits_with_resets_and_ancillas(window, length):
 @pytest.mark.parametrize("alpha", [0.0, 0.25])
 def test_fermions_match_the_blocks(window, fraction, alpha):
     order = [0, 3, 1, 8, 2, 5, 4, 7, 6]
-    ptr = PTR.random(8, list(zip(order, order[1:], strict=False)), seed=0, trotter_steps=2)
+    ptr = PTR.random(8, list(itertools.pairwise(order)), seed=0, trotter_steps=2)
     reservoir, v = RRR(ptr, alpha) if alpha else ptr, uniform(60)
     assert qrc.engine_name(reservoir) == "fermions"
     laws = dynamics(reservoir, fraction).outputs(v, np.arange(60), window, None)
