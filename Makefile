@@ -21,7 +21,7 @@ circuits: $(VENV)/.installed
 	for job in jobs/*.toml; do $(BIN)/qrc export $$job --out circuits || exit 1; done
 
 notebooks: $(VENV)/.installed-dev
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter execute --inplace notebooks/*.ipynb
+	TQDM_DISABLE=1 PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter execute --inplace notebooks/*.ipynb
 
 release-check: $(VENV)/.installed-dev
 	BIN=$(abspath $(BIN)) bash .ci/release-check

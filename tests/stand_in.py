@@ -1,5 +1,6 @@
 """A stand-in for IBM's HTTP service on the loopback interface. Aer runs the submitted payloads."""
 
+import base64
 import json
 import re
 import threading
@@ -8,7 +9,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 from urllib.parse import parse_qs, urlparse
 
-import jwt
 import numpy as np
 import rustworkx as rx
 from ibm_quantum_schemas.common import CompressedTensorModel
@@ -65,7 +65,8 @@ class StandIn(ThreadingHTTPServer):
             if TOKEN.encode() not in body:
                 return 400, {"errorMessage": "Provided API key could not be found."}
             claims = {"iat": int(time.time()), "exp": int(time.time()) + 3600}
-            return 200, {"access_token": jwt.encode(claims, 32 * "k")}
+            payload = base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip("=")
+            return 200, {"access_token": f"e30.{payload}.c2ln"}
         if request.endswith("/resources/search"):
             item = {"crn": CRN, "name": "lab", "tags": [], "service_plan_unique_id": "plan"}
             return 200, {"items": [{**item, "doc": {"extensions": {"any": 1}}}]}
