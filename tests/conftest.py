@@ -36,6 +36,9 @@ def ibm(tmp_path, monkeypatch):
     """The stand-in for IBM's service, with an account for it in the environment."""
     from stand_in import StandIn
 
+    from qrc_qiskit.hardware import request
+
+    monkeypatch.setattr(request, "GRACE_SECONDS", 0.5)
     (empty := tmp_path / "no-credentials").touch()
     with StandIn() as service:
         for name, value in service.environment(empty).items():

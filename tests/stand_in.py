@@ -30,6 +30,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.jobs, self.faults, self.batches = {}, [], []
         self.hold, self.plan, self.failing, self.flip = False, "free", 0, 0.0
+        self.lag, self.charge = 0, 3  # listings that miss a stored job; seconds billed for one
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def environment(self, empty_file):
@@ -94,6 +95,8 @@ class StandIn(ThreadingHTTPServer):
             return 200, {"id": job["id"], "backend": job["backend"]}
         if request == "GET /jobs":
             tagged = [job for job in self.jobs.values() if set(query["tags"]) <= set(job["tags"])]
+            if tagged and self.lag:
+                self.lag, tagged = self.lag - 1, []
             return 200, {"jobs": list(map(self.described, tagged)), "count": len(tagged)}
         if match := re.fullmatch(r"\w+ /jobs/(\w+)/?(\w*)", request):
             job = self.jobs[match[1]]
@@ -102,7 +105,7 @@ class StandIn(ThreadingHTTPServer):
                     return 409, {}
                 job["state"] = "Cancelled"
             elif match[2] == "metrics":
-                seconds = 3 if job["state"] == "Completed" else 0
+                seconds = self.charge if job["state"] == "Completed" else 0
                 return 200, {"usage": {"status": "completed", "qpu_charge_time_seconds": seconds}}
             elif match[2] == "results":
                 return 200, {} if job["state"] == "Failed" else self.results(job)

@@ -91,6 +91,7 @@ class DataModel:
         inputs: The reservoir's input v.
         innovation_bound, innovation_mean: M_xi, and the mean of ``|xi|``.
         target_range: Limits of the targets; they give ``E|loss(0, Y)|`` unless ``zero_loss`` does.
+        input_range, unscaled_range: Limits of v, and of the data that was mapped onto it.
     """
 
     inputs: Process
@@ -100,6 +101,8 @@ class DataModel:
     target_range: tuple[float, float] = (0.0, 1.0)
     zero_loss: float | None = None
     hypothesis: Hypothesis = _GIVEN
+    input_range: tuple[float, float] | None = None
+    unscaled_range: tuple[float, float] | None = None
 
     def loss_at_zero(self, loss: Loss) -> float:
         """An upper bound on ``E|loss(0, Y)|``."""
@@ -132,4 +135,5 @@ def task_model(task: str, input_range: tuple[float, float] = (0.0, 1.0)) -> Data
         inputs = Process(width * targets.lipschitz / targets.decay, targets.decay)
     else:
         return None
-    return DataModel(inputs, targets, 0.5, mean, limits, hypothesis=known)
+    unscaled = (0.0, 0.5 if family == "narma" else 1.0)
+    return DataModel(inputs, targets, 0.5, mean, limits, None, known, input_range, unscaled)

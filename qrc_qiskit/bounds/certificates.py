@@ -98,7 +98,8 @@ def certify(
 ) -> Certificate:
     """Draw fresh steps of the task, run the model on them, and certify its risk."""
     fresh = make_task(task, steps + model.memory, np.random.SeedSequence(seed, spawn_key=[1]))
-    predictions = model.predict(fresh.inputs[:, None], model.memory)
+    reseeded = model.recipe.model_copy(update={"seed": model.recipe.seed + (seed + 1 << 64)})
+    predictions = replace(model, recipe=reseeded).predict(fresh.inputs[:, None], model.memory)
     found = certify_predictions(
         task, predictions, fresh.targets[model.memory :], model.memory - 1, delta, loss
     )

@@ -45,6 +45,12 @@ def _coverage(model: Model, data: DataModel | None) -> list[Hypothesis]:
     ]
     if data is None:
         found.append(Hypothesis("the data's constants are known", "violated"))
+    elif data.unscaled_range and data.input_range:
+        scaler, assumed = design.scaler, (*data.unscaled_range, *data.input_range)
+        fixed = (*scaler.low, *scaler.high, *scaler.domain) == assumed
+        found.append(
+            checked("the inputs are scaled by their known range, not by the data's", fixed)
+        )
     return found
 
 

@@ -21,6 +21,7 @@ class ReservoirClass:
         size: The number of reservoirs, if it is finite.
         form: The form of the lemmas that gave these constants, and so of every bound on them.
         appendix: ``"ptr"`` or ``"rrr"`` if Appendix L prints a bound for this class.
+        qubits, input_range: What the constants hold for, where that is known.
     """
 
     r: float
@@ -33,6 +34,8 @@ class ReservoirClass:
     form: str = "sharp"
     appendix: str | None = None
     hypotheses: tuple[Hypothesis, ...] = (Hypothesis("the given (K, r) holds", "assumed"),)
+    qubits: int | None = None
+    input_range: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         one_of("form", self.form, FORMS)
@@ -67,7 +70,18 @@ def ptr_class(
     diameter = math.sqrt(pairs * (couplings[1] - couplings[0]) ** 2 + (fields[1] - fields[0]) ** 2)
     false = Hypothesis("every PTR in a box contracts (Lemma 15); some never forget", "violated")
     return ReservoirClass(
-        r, 1.0, input_lipschitz, lipschitz, pairs + 1, diameter, None, form, "ptr", (false,)
+        r,
+        1.0,
+        input_lipschitz,
+        lipschitz,
+        pairs + 1,
+        diameter,
+        None,
+        form,
+        "ptr",
+        (false,),
+        n,
+        (1 - high, high),
     )
 
 
@@ -107,6 +121,8 @@ def rrr_class(
         form=form,
         appendix="rrr",
         hypotheses=tuple(hypotheses),
+        qubits=qubits,
+        input_range=(0.0, 1.0) if rates is None else inputs,
     )
 
 
@@ -125,9 +141,16 @@ def certified_class(
         return ReservoirClass(1.0, size=len(reservoirs), form=form, hypotheses=(failed,))
     survival = 1 - min(one.alpha for one in reservoirs)
     proven = checked(
-        f"the reservoir contracts, with K = {max(factors):.4g} and r = {max(rates):.4g}", True
+        f"the reservoir contracts, with K = {max(factors):.4g} and r = {max(rates):.9g}", True
     )
     lipschitz = survival * (math.sqrt(2) if form == "sharp" else 2)
     return ReservoirClass(
-        max(rates), max(factors), lipschitz, size=len(reservoirs), form=form, hypotheses=(proven,)
+        max(rates),
+        max(factors),
+        lipschitz,
+        size=len(reservoirs),
+        form=form,
+        hypotheses=(proven,),
+        qubits=max(one.qubits for one in reservoirs),
+        input_range=input_range,
     )

@@ -57,6 +57,14 @@ def risk_bound(
     m, delta = whole("steps", steps, 2), real("delta", delta, 0, 1, strict=True)
     loss, r, printed = loss or Loss(), reservoirs.r, reservoirs.form == "printed"
     hypotheses, trivial = [*reservoirs.hypotheses, data.hypothesis], data.trivial_risk(loss)
+    if reservoirs.qubits not in (None, readouts.qubits):
+        raise ValueError(
+            f"the reservoirs have {reservoirs.qubits} qubits, the readouts {readouts.qubits}"
+        )
+    if reservoirs.input_range and data.input_range:
+        (low, high), (first, last) = reservoirs.input_range, data.input_range
+        inside = low - 1e-15 <= first and last <= high + 1e-15
+        hypotheses.append(checked("the inputs stay in the range where contraction holds", inside))
     if r >= 1:
         already = any(one.status == "violated" for one in hypotheses)
         return Bound({}, (*hypotheses, *[checked("r < 1", False)] * (not already)), trivial)

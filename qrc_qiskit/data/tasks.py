@@ -48,7 +48,8 @@ def make_task(name: str, steps: int = 3000, seed: Any = 0) -> Task:
     """Generate a task: see ``TASKS``. NARMA, delay, parity and moving averages take any order."""
     family, order = parse_task(name)
     require_memory("this task", 100 * whole("steps", steps))
-    rng, total = np.random.default_rng(seed), steps + _SETTLING
+    # A stream of its own, since a job's seed also draws the couplings.
+    rng, total = np.random.default_rng(seed).spawn(1)[0], steps + _SETTLING
     if family in _SERIES:
         series = _SERIES[family](total + 1, order, rng)[_SETTLING:]
         limits = (0.0, 1.0) if family in ("ar1", "ma") else None

@@ -96,7 +96,7 @@ def error_budget(
     return rows
 
 
-def controls(setup: Setup, training: Training) -> dict[str, float]:
+def controls(setup: Setup, training: Training, *, noisy: bool) -> dict[str, float]:
     """The test NMSE when dephased after each step and, for a hybrid, from its lags alone."""
     design, job, problem, found = setup.design, setup.job, setup.problem, {}
     if max(design.sizes) <= _DEPHASED_QUBITS:
@@ -108,6 +108,11 @@ def controls(setup: Setup, training: Training) -> dict[str, float]:
             )
             measured.append(laws.draw(shots, rng) if shots else laws.exact(zz=job.readout.zz))
         found["dephased"] = score(setup, measured)
+        if noisy or job.readout.deploy_shots:  # the run's own score is then no fair comparison
+            plain = ExecutionSettings(backend="numpy", shots=shots)
+            found["coherent"] = score(
+                setup, design.measure(problem.inputs, plain, job.seed, zz=job.readout.zz)
+            )
     if job.readout.lags:
         lags = design.lag_features(problem.inputs, problem.rows(), job.readout)
         readout = Fitter(ReadoutSettings()).fit(

@@ -41,12 +41,15 @@ def run_findings(result: dict[str, Any]) -> list[str]:
         _against_baselines(result),
     ]
     controls = result["controls"]
+    if result["training_shots"] != result["shots"]:
+        lines.append(f"The readout was trained from {shots_in_words(result['training_shots'])}.")
     if "dephased" in controls:
+        dephased, coherent = controls["dephased"], controls.get("coherent", result["test_nmse"])
+        verdict = " Coherence between steps adds nothing here." * (dephased <= 1.05 * coherent)
         lines.append(
-            f"Dephased after each step, the same reservoir scores {controls['dephased']:.3g}."
+            f"Without device noise and at equal shots, the reservoir scores {coherent:.3g}, and "
+            f"{dephased:.3g} if it is dephased after each step.{verdict}"
         )
-        if controls["dephased"] <= 1.05 * result["test_nmse"]:
-            lines[-1] += " So coherence between steps adds nothing here."
     if result["linear_in_inputs"]:
         lines.append("A chain's Z's are linear in its inputs; any non-linearity is the readout's.")
     if "lags_only" in controls:

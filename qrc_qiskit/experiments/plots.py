@@ -104,7 +104,8 @@ def plot_outlook(ax: Axes, run: "Run", target: int = 0) -> None:
 def plot_scores(ax: Axes, result: dict[str, Any]) -> None:
     """The reservoir beside the baselines and the controls."""
     names = BASELINE_NAMES | {
-        "dephased": "dephased reservoir",
+        "dephased": "dephased, noiseless",
+        "coherent": "coherent, noiseless",
         "lags_only": "the hybrid's lags alone",
     }
     scores = {"quantum reservoir": result["test_nmse"]}

@@ -23,6 +23,7 @@ def predict_file(
     fitted = labels.get("fitted", {})
     if labels.get("parameters", {}).get("per") == "sequence":
         raise ValueError("this model labels whole sequences; use load_model in Python")
+    options = labels.get("reading", {}) | options
     known = labels.get("inputs") or fitted.get("feature_names_in_") or []
     try:
         frame, notes = read_complete(path, columns or known or [None], **options)
@@ -33,6 +34,8 @@ def predict_file(
         notes.append(
             f"The file has no column {known[0]!r}; read its only series, {frame.columns[0]!r}."
         )
+    if options:
+        notes.append(f"Read with {options}; the options of the training file apply unless given.")
     if frame.shape[1] != width:
         raise ValueError(f"the model reads {width} input columns; name each with --column")
     series = frame.to_numpy()

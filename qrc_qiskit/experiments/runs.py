@@ -102,8 +102,8 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
     announce("Training the readout, the baselines and the controls")
     job, design, source, dataset = setup.job, setup.design, setup.source, setup.source.dataset
     training, first = Training(design, setup.problem, job, measured), measured[0]
-    labels = {"inputs": source.inputs, "targets": source.targets}
-    labels["reading"] = job.data.model_dump(include=READ_OPTIONS)  # type: ignore[assignment]
+    labels: dict[str, Any] = {"inputs": source.inputs, "targets": source.targets}
+    labels["reading"] = job.data.model_dump(include=READ_OPTIONS, exclude_defaults=True)
     model = replace(diagnosis.trained(setup, training), labels=labels)
     assert model.readout is not None
     offline = job.model_copy(update={"execution": diagnosis.simulated(setup, backend)})
@@ -123,13 +123,16 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
     result = {
         "test_nmse": final,
         "baselines": diagnosis.baseline_scores(setup),
-        "controls": diagnosis.controls(setup, training),
+        "controls": diagnosis.controls(
+            setup, training, noisy=backend.kind == "noisy" or job.execution.reset_error > 0
+        ),
         "error_budget": diagnosis.error_budget(setup, backend, measured, final),
         "backend": str(job.execution.backend),
         "engine": first.engine
         if isinstance(first, Samples)
         else design.samplers(offline.execution)[0].exact_engine,
-        "shots": first.shots,
+        "shots": model.deployment.shots,
+        "training_shots": first.shots,
         "window": design.window,
         "warmup": model.warmup,
         "trotter_steps": design.reservoirs[0].trotter_steps,

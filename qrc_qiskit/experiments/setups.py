@@ -33,6 +33,12 @@ def identity(job: Job, source: Source, kind: str) -> str:
     return storage.fingerprint(kind, plain, source.dataset.series, source.dataset.truth)
 
 
+def _calibrations(job: Job) -> str:
+    """A hash of the calibration files that a job names, whose content may change."""
+    names = [str(name) for name in (job.execution.backend, *(job.study.backends or []))]
+    return storage.fingerprint([storage.read_record(Path(n)) for n in names if n.endswith(".json")])
+
+
 @dataclass(frozen=True, eq=False)
 class Setup:
     """All that is decided before any shot is taken."""
@@ -92,6 +98,7 @@ class Setup:
         with storage.exclusive(folder, wait=False):
             if not check_folder(folder, self.job, self.source, kind):
                 record = {"kind": kind, "job": self.job.to_plain(), **self.to_dict()}
+                record["calibrations"] = _calibrations(self.job)
                 (folder / ".unfinished").touch()  # if we die here, these files are nobody's results
                 self.source.save(folder / "data.npz")
                 storage.write_bytes(folder / "resolved-job.toml", self.job.to_toml().encode())
@@ -105,8 +112,9 @@ def check_folder(folder: Path, job: Job, source: Source, kind: str) -> bool:
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file; --out needs a folder")
     if (folder / "setup.json").exists():
-        stored, stored_kind = Setup.load(folder), storage.read_record(folder / "setup.json")["kind"]
-        if identity(stored.job, stored.source, stored_kind) == identity(job, source, kind):
+        stored, record = Setup.load(folder), storage.read_record(folder / "setup.json")
+        same = identity(stored.job, stored.source, record["kind"]) == identity(job, source, kind)
+        if same and record["calibrations"] == _calibrations(job):
             return True
     elif (folder / ".unfinished").exists() or not any(
         (folder / name).exists() for name in _OUTPUTS

@@ -54,8 +54,7 @@ def _variants(job: Job) -> list[Job]:
             raise ValueError(
                 f"a study is simulated; in place of {backend} use its fake or its saved calibration"
             )
-        kind = "polynomial" if job.readout.kind == "linear" and degree > 1 else job.readout.kind
-        readout = {"kind": kind, "degree": degree}
+        readout = {"degree": degree}
         variants.append(
             job.changed(
                 reservoir={"qubits": qubits}, readout=readout, execution={"backend": backend}

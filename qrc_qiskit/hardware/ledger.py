@@ -17,6 +17,8 @@ _SUBMISSIONS_PER_MINUTE = 5
 class HardwareError(RuntimeError):
     """The service refused, lost or failed a job. What was finished is kept."""
 
+    refused = False  # true after a 4xx reply, which shows that the service stored nothing
+
 
 def store_folder() -> Path:
     """Where requests and their results are kept: ``QRC_HOME``, or the user's data folder."""
@@ -31,13 +33,7 @@ def _attempts() -> list[dict[str, Any]]:
 def spent_seconds() -> float:
     """QPU seconds of the last 28 days: as billed where that is known, otherwise as estimated."""
     since = time.time() - _PERIOD_SECONDS
-    return float(
-        sum(
-            attempt["estimate"] if attempt["billed"] is None else attempt["billed"]
-            for attempt in _attempts()
-            if attempt["time"] > since
-        )
-    )
+    return float(sum(attempt["counted"] for attempt in _attempts() if attempt["time"] > since))
 
 
 def check_budget(seconds: float, budget: float, spent: float) -> None:

@@ -29,7 +29,7 @@ class RemoteJob:
 class Provider:
     """Any Qiskit backend. Its jobs run at once, and cannot be found by a later process."""
 
-    rate_limited = False
+    is_service = False  # one that queues jobs, lists them, and limits their rate
 
     def __init__(self, backend: Any) -> None:
         self.name, self._backend = backend.name, backend
@@ -77,7 +77,7 @@ class Provider:
 class IBMProvider(Provider):
     """A device of IBM's, by name through Qiskit's saved account, or as a backend object."""
 
-    rate_limited = True
+    is_service = True
 
     def __init__(self, backend: Any) -> None:
         self.name = backend if isinstance(backend, str) else backend.name
@@ -202,4 +202,13 @@ def service_errors(action: str) -> Iterator[None]:
     except Exception as error:
         cause, token = str(error), os.environ.get("QISKIT_IBM_TOKEN")
         cause = cause.replace(token, "<token>") if token else cause
-        raise HardwareError(f"{action} failed: {cause or type(error).__name__}") from None
+        failure = HardwareError(f"{action} failed: {cause or type(error).__name__}")
+        failure.refused = _is_refusal(error)
+        raise failure from None
+
+
+def _is_refusal(error: BaseException | None) -> bool:
+    if error is None:
+        return False
+    status = getattr(error, "status_code", None)
+    return status in (400, 401, 402, 403, 404, 413, 422, 429) or _is_refusal(error.__context__)

@@ -1,9 +1,10 @@
 """A stored request for shots. However often it is asked for, each chunk is paid for once."""
 
 import io
+import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,13 @@ import numpy as np
 from qiskit import qpy
 
 from .. import storage
-from .._progress import announce
+from .._progress import announce, log
 from .ledger import HardwareError, check_budget, spent_seconds, store_folder, wait_for_turn
 from .providers import Provider, RemoteJob, service_errors
 from .workload import Program, Workload
 
+GRACE_SECONDS = 30.0
+_WATCH_SECONDS = 7 * 24 * 3600  # for late usage figures, and for copies that are listed late
 _LIVE = ("queued", "running")
 _PREFERENCE = ("done", "running", "queued", "failed", "cancelled")
 _FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.2, 60
@@ -134,29 +137,43 @@ class Request:
         for chunk in self.chunks():
             if chunk["state"] not in ("unsent", "done"):
                 self._reconcile(chunk["chunk"])
+            elif chunk.get("watch_until", 0) > time.time():
+                with suppress(HardwareError):  # the results are here, and need no service
+                    self._reconcile(chunk["chunk"])
 
     def _reconcile(self, chunk: int) -> RemoteJob | None:
-        """Record the one job that serves a chunk, and cancel any copy of it."""
+        """Record the one job that serves a chunk, and cancel and count any copy of it."""
         attempts = self._attempts(chunk)
         attempt = attempts[-1]
         jobs = self._provider.find(attempt["tag"], attempt["job_id"])
         if not jobs:
-            # Should the job turn up after all, the next search adopts it or cancels it.
-            attempt.update(state="unconfirmed", billed=0.0)
-            self._write(chunk, attempts)
+            if attempt["state"] == "sending":
+                attempt["state"] = "unconfirmed"
+                self._write(chunk, attempts)
             return None
         job, *copies = sorted(
             jobs, key=lambda job: (_PREFERENCE.index(job.state), job.id != attempt["job_id"])
         )
+        if attempt["state"] == "done" and job.state != "done":
+            return None
         for copy in copies:
             if copy.state in _LIVE:
                 self._provider.cancel(copy)
-        if job.state == "done":
+        if job.state == "done" and attempt["state"] != "done":
             self._store_bits(chunk, job)
-        billed = None if job.state in _LIVE else self._provider.billed(job)
-        if billed is None and job.state == "cancelled" and attempt["state"] != "running":
-            billed = 0.0
-        attempt.update(state=job.state, job_id=job.id, reason=job.reason, billed=billed)
+        ran = {one.id for one in jobs if one.state in ("running", "done")} | set(attempt["ran"])
+        if len(ran) > max(1, len(attempt["ran"])):
+            log.warning("Chunk %d ran more than once, as jobs %s", chunk, ", ".join(sorted(ran)))
+        # Until the service gives a figure, a job counts at its estimate, unless it never started.
+        usage = [self._provider.billed(one) for one in jobs if one.state not in _LIVE]
+        paid = len(ran | ({job.id} if job.state != "cancelled" else set()))
+        known = [seconds for seconds in usage if seconds is not None]
+        attempt.update(state=job.state, job_id=job.id, reason=job.reason, ran=sorted(ran))
+        attempt["billed"] = sum(known) if known else attempt["billed"] or None
+        counted = sum(known) + max(0, paid - len(known)) * attempt["estimate"]
+        attempt["counted"] = max(counted, attempt["billed"] or 0)
+        unsettled = self._provider.is_service and (attempt["resent"] or len(known) < paid)
+        attempt["watch_until"] = attempt["time"] + _WATCH_SECONDS if unsettled else 0
         self._write(chunk, attempts)
         return job
 
@@ -169,14 +186,18 @@ class Request:
             arrays = {f"z-{index}": bits for index, bits in enumerate(results)}
             storage.write_arrays(folder / f"bits-{chunk:04}.npz", arrays)
 
-    def send(self, budget: float) -> None:
-        """Submit each chunk that has neither a result nor a live job."""
+    def send(self, budget: float, leeway: float = math.inf) -> None:
+        """Submit each chunk that has neither a result nor a live job.
+
+        The service stops a job at its share of what the budget has left, and at ``leeway`` times
+        its estimate.
+        """
         with self._locked():
             self._refresh()
+            self._await_unconfirmed()
             if not (missing := self.missing()):
                 return
-            seconds, spent = sum(chunk["estimate"] for chunk in missing), spent_seconds()
-            check_budget(seconds, budget, spent)
+            seconds, left = _allowance(missing, budget)
             self.record = storage.read_record(self._folder / "request.json")
             with (self._folder / "circuits.qpy").open("rb") as file:
                 circuits, arrays = qpy.load(file), self.arrays()
@@ -186,39 +207,57 @@ class Request:
                         Program(circuits[index], arrays[f"values-{index}"][first:end])
                         for index, first, end in self.record["chunks"][chunk["chunk"]]["slices"]
                     ]
-                    # The service stops a job at its share of what the budget has left.
-                    share = (budget - spent) * chunk["estimate"] / seconds
+                    share = chunk["estimate"] * min(leeway, left / seconds)
                     self._send_chunk(chunk["chunk"], programs, share)
 
+    def _await_unconfirmed(self) -> None:
+        """A job whose reply was lost may be slow to appear in the service's list."""
+        for chunk in self.chunks() if self._provider.is_service else []:
+            if chunk["state"] == "unconfirmed":
+                announce(
+                    f"Checking whether chunk {chunk['chunk']} arrived, before sending it again"
+                )
+                while time.time() < chunk["time"] + GRACE_SECONDS and not self._reconcile(
+                    chunk["chunk"]
+                ):
+                    time.sleep(GRACE_SECONDS / 10)
+
     def _send_chunk(self, chunk: int, programs: list[Program], max_seconds: float) -> None:
-        if self._provider.rate_limited:
+        if self._provider.is_service:
             wait_for_turn()
-        attempts = [a for a in self._attempts(chunk) if a["state"] != "unconfirmed"]
+        # An attempt that left no job keeps its tag, so that the job is found if it turns up.
+        earlier, estimate = self._attempts(chunk), self.record["chunks"][chunk]["seconds"]
+        attempts = [attempt for attempt in earlier if attempt["job_id"]]
         attempt = {
             "tag": f"{self.record['tag']}-{chunk}-{len(attempts)}",
             "state": "sending",
             "job_id": None,
             "reason": None,
             "time": time.time(),
-            "estimate": self.record["chunks"][chunk]["seconds"],
+            "estimate": estimate,
             "billed": None,
+            "counted": estimate,
+            "ran": [],
+            "resent": len(attempts) < len(earlier),
         }
         attempts.append(attempt)
+        found = self._provider.find(attempt["tag"], None)  # from a store that is now lost
         self._write(chunk, attempts)
-        if self._provider.find(attempt["tag"], None):  # sent from a store that is now lost
-            self._reconcile(chunk)
-            return
         try:
-            with service_errors(f"submitting chunk {chunk}"):
-                shots = self.record["shots"]
-                job_id = self._provider.submit(programs, shots, attempt["tag"], max_seconds)
+            if not found:
+                with service_errors(f"submitting chunk {chunk}"):
+                    shots, tag = self.record["shots"], attempt["tag"]
+                    attempt["job_id"] = self._provider.submit(programs, shots, tag, max_seconds)
+                attempt["state"] = "queued"
+                self._write(chunk, attempts)
         except HardwareError as error:
+            if error.refused:
+                attempt.update(state="refused", reason=str(error), counted=0.0)
+                self._write(chunk, attempts)
             if self._reconcile(chunk) is None:
-                raise HardwareError(f"{error}. Repeat the call to send what is missing") from error
-            return
-        attempt.update(state="queued", job_id=job_id)
-        self._write(chunk, attempts)
-        self._reconcile(chunk)
+                raise HardwareError(f"{error}. Repeat the call to send what is missing") from None
+        else:
+            self._reconcile(chunk)
 
     def cancel(self) -> list[dict[str, Any]]:
         """Cancel the live jobs. Finished chunks are kept."""
@@ -264,17 +303,27 @@ def _revision(path: Path) -> int:
     return storage.read_record(path)["revision"] if changing else 0
 
 
-def seconds_to_send(requests: list[Request], budget: float) -> float:
-    """The estimated QPU time of all that is missing; an error if it would pass the budget."""
+def _allowance(missing: list[dict[str, Any]], budget: float) -> tuple[float, float]:
+    """The seconds that these chunks need, and those that the budget has left for them."""
+    seconds = float(sum(chunk["estimate"] for chunk in missing))
+    reserved = sum(chunk["counted"] for chunk in missing if chunk["state"] == "unconfirmed")
+    check_budget(seconds, budget, spent := spent_seconds() - reserved)
+    return seconds, budget - spent
+
+
+def _all_missing(requests: list[Request]) -> list[dict[str, Any]]:
     for request in requests:
         request.refresh()
-    seconds = sum(chunk["estimate"] for request in requests for chunk in request.missing())
-    check_budget(seconds, budget, spent_seconds())
-    return float(seconds)
+    return [chunk for request in requests for chunk in request.missing()]
+
+
+def seconds_to_send(requests: list[Request], budget: float) -> float:
+    """The estimated QPU time of all that is missing; an error if it would pass the budget."""
+    return _allowance(_all_missing(requests), budget)[0]
 
 
 def send_all(requests: list[Request], budget: float) -> None:
     """Send what is missing of several requests, or nothing if the whole would pass the budget."""
-    seconds_to_send(requests, budget)
-    for request in requests:
-        request.send(budget)
+    seconds, left = _allowance(_all_missing(requests), budget)
+    for request in requests if seconds else []:
+        request.send(budget, left / seconds)

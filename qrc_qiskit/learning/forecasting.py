@@ -25,7 +25,7 @@ def choose_framing(dataset: Dataset, recipe: Recipe, transform: str) -> Framing 
     trial = recipe.changed(
         warmup=None,
         reservoir={"search": min(recipe.reservoir.search, _TRIAL_CANDIDATES)},
-        readout={"kind": "polynomial", "deploy_shots": None},
+        readout={"kind": "polynomial", "degree": recipe.readout.degree, "deploy_shots": None},
         execution=type(recipe.execution)(
             backend="numpy", shots=recipe.execution.shots, window=recipe.execution.window or 12
         ),

@@ -28,7 +28,11 @@ def validation_error(design: Design, problem: Problem, recipe: Recipe, draws: in
     """The relative validation error at the recipe's shots, averaged over ``draws`` of them."""
     shots, readout = recipe.readout.deploy_shots or recipe.execution.shots, recipe.readout
     shots = None if shots in (None, math.inf) else int(shots)
-    v, rows, rng = design.scaler(problem.inputs), problem.rows(), np.random.default_rng(recipe.seed)
+    v, rows, rng = (
+        design.scaler(problem.inputs),
+        problem.rows(),
+        np.random.default_rng([recipe.seed, 1 << 33]),
+    )
     samplers = [Sampler(one, "numpy", fraction=fraction) for one, fraction in design.groups]
     sources = [
         sampler.laws(v, design.window, rows)

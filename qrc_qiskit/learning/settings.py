@@ -203,6 +203,9 @@ class Recipe(Section):
         """A checked copy, such as ``changed(seed=1, execution={"shots": 64})``."""
         values = self.model_dump()
         values["execution"]["backend"] = self.execution.backend
+        readout = sections.get("readout", {})
+        if self.readout.kind == "linear" and (readout.get("degree", 1) > 1 or "kind" in readout):
+            values["readout"] |= {"kind": "polynomial", "degree": 2}  # degree 1 came with the kind
         for name, change in sections.items():
             values[name] = values[name] | change if isinstance(change, dict) else change
         return self.parse(values)

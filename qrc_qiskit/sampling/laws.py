@@ -9,11 +9,13 @@ import numpy as np
 from ..simulation import z_table
 from .samples import CALIBRATION_SHOTS, Exact, Samples
 
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
 
 def row_generators(
-    entropy: int, rows: np.ndarray, inputs: np.ndarray
+    entropy: int, rows: np.ndarray, inputs: np.ndarray, window: int
 ) -> Iterator[np.random.Generator]:
-    """A stream for each row, fixed by the seed, the row's number and its input.
+    """A stream for each row, fixed by the seed, the row's number and its latest inputs.
 
     A series then gets the same shots in pieces as whole, and later inputs cannot change them.
     """
@@ -21,7 +23,10 @@ def row_generators(
     generator = np.random.Generator(bits)
     state: Any = bits.state  # setting it from lists is several times faster than a new generator
     state["state"]["key"], state["buffer"] = state["state"]["key"].tolist(), [0] * 4
-    for row, word in zip(rows.tolist(), inputs[rows].view(np.uint64).tolist(), strict=True):
+    words = np.zeros(len(rows), dtype=np.uint64)
+    for age in range(min(window, 16)):
+        words = words * _ODD + inputs[(rows - age).clip(0)].view(np.uint64).byteswap()
+    for row, word in zip(rows.tolist(), words.tolist(), strict=True):
         state["state"]["counter"] = (0, 0, word, row)
         bits.state = state
         yield generator

@@ -54,7 +54,7 @@ def literal_samples(
     circuit(0, (0,) * min(window, int(rows[-1]) + 1))  # refuses the longest before any work
     bits = np.empty((len(rows), shots, reservoir.qubits), dtype=np.uint8)
     served = np.empty((len(rows), shots), dtype=np.int16)
-    generators = track(row_generators(entropy, rows, inputs), "Running circuits", len(rows))
+    generators = track(row_generators(entropy, rows, inputs, window), "Running circuits", len(rows))
     for step, rng in enumerate(generators):
         served[step] = np.sort(rng.permutation(len(tiles))[np.arange(shots) % len(tiles)])
         shares = zip(*np.unique(served[step], return_counts=True), strict=True)

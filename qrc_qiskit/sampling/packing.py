@@ -41,10 +41,10 @@ def _deal(slots: np.ndarray, tiles: int, rng: np.random.Generator) -> np.ndarray
     return dealt[order, np.arange(tiles)]
 
 
-def _own_slots(counts: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Slots that each serve one step, whose inputs they are bound to."""
+def _own_slots(counts: np.ndarray, size: int, spread: int, rng: np.random.Generator) -> np.ndarray:
+    """Slots that each serve one step, whose inputs they are bound to; ``spread`` at least."""
     steps = rng.permutation(np.flatnonzero(counts)).astype(np.int32)
-    needed = -(-counts[steps] // size)
+    needed = np.maximum(-(-counts[steps] // size), spread)
     position = np.arange(needed.sum()) - (needed.cumsum() - needed).repeat(needed)
     each, spare = (part.repeat(needed) for part in np.divmod(counts[steps], needed))
     turn = (position + rng.integers(needed).repeat(needed)) % needed.repeat(needed)
@@ -76,10 +76,14 @@ def pack(
     bound = {key: n for key, n in counts.items() if key and tiles[0].parts.inject is not None}
     size = _slot_shots(bound or {(): np.array([shots])}, shots, len(tiles))
 
+    spread = 1 if reservoir.alpha else min(shots, len(tiles))
     programs, owners = [], {}
     keys = list(counts)
     for index, branches in enumerate(keys[place] for place in rng.permutation(len(keys))):
-        slots = (_own_slots if branches in bound else _shared_slots)(counts[branches], size, rng)
+        if branches in bound:
+            slots = _own_slots(counts[branches], size, spread, rng)
+        else:
+            slots = _shared_slots(counts[branches], size, rng)
         owners[f"owners-{index}"] = dealt = _deal(slots, len(tiles), rng)
         circuit = static_circuit(placed, branches, width)
         if branches in bound:

@@ -1,6 +1,6 @@
 """One ``sample`` over every backend."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -196,7 +196,8 @@ class Sampler:
         assert self.backend.provider is not None
         # An unseeded call is the same request each time: repeating it must not pay again.
         entropy = _entropy(0 if seed is None else seed)
-        settings = {name: value for name, value in asdict(self.options).items() if name != "budget"}
+        chosen = self.options
+        settings = chosen.tiles, bool(chosen.mitigation), bool(chosen.decoupling)
         reservoir = (self.reservoir.to_dict(), self.fraction)
         series = self._series(v, window, rows)
         key = storage.fingerprint(self.backend.name, reservoir, settings, series, shots, entropy)
@@ -246,7 +247,7 @@ class Sampler:
         size = max(1, _BLOCK_NUMBERS // counts[0].size)
         for first in track(range(0, len(rows), size), "Sampling"):
             block = rows[first : first + size]
-            generators = row_generators(entropy, block, inputs)
+            generators = row_generators(entropy, block, inputs, window)
             counts[first : first + size] = self._laws(inputs, block, window).counts(
                 shots, generators
             )
@@ -255,7 +256,7 @@ class Sampler:
     def _shot_by_shot(self, series: Series, shots: int, entropy: int) -> Samples:
         if self.engine == "fermions":
             chain = simulation.FermionChain(self.reservoir, self.fraction)
-            generators = row_generators(entropy, series[1], series[0])
+            generators = row_generators(entropy, series[1], series[0], series[2])
             steps = track(chain.bits(*series, shots, generators), "Sampling", len(series[1]))
             shape = np.dtype((np.uint8, (shots, self.reservoir.qubits)))
             return Samples.from_bits(np.fromiter(steps, shape, len(series[1])))

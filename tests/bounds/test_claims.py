@@ -125,6 +125,7 @@ def test_monte_carlo_complexity():
 def test_the_tasks_obey_their_constants(task, monkeypatch):
     class Fixed:
         def __init__(self, innovations):
+            self.spawn = lambda count: [self]
             self.random = lambda count: innovations[:count]
             self.uniform = lambda low, high, count: low + (high - low) * innovations[:count]
 
@@ -144,6 +145,13 @@ def test_the_tasks_obey_their_constants(task, monkeypatch):
         < targets(nudged)[0]
         <= model.target_range[1] + 1e-12
     )
+
+
+def test_a_certificate_covers_only_its_own_inputs_and_qubits():
+    narrow, data = bounds.certified_class([PTR], (0.45, 0.55)), bounds.task_model("narma2")
+    assert bounds.risk_bound(narrow, bounds.ReadoutClass("linear", 3), data, 10**8).value is None
+    with pytest.raises(ValueError, match="3 qubits, the readouts 1"):
+        bounds.risk_bound(narrow, bounds.ReadoutClass("linear", 1), data, 10**8)
 
 
 def test_losses():

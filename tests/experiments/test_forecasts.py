@@ -78,6 +78,14 @@ def test_forecast_and_predict_with_dates(qrc_command):
     )
 
 
+def test_predict_reads_a_file_as_the_training_did(qrc_command):
+    series = 50 + np.sin(np.arange(100))
+    series[[30, 70]] = 0
+    np.savetxt("data.txt", series)
+    qrc_command("forecast", "data.txt", "--missing", 0, "--qubits", 2, "--out", "run")
+    assert pd.read_csv(io.StringIO(qrc_command("predict", "run", "data.txt"))).prediction.min() > 45
+
+
 def test_a_target_is_learnt_from_other_columns(qrc_command):
     task = qrc.make_task("narma2", 600)
     Path("jobs").mkdir()

@@ -101,6 +101,19 @@ def test_another_jobs_folder_is_never_overwritten(qrc_command):
     qrc_command("run", "job.toml", "--out", "run")
     for path, content in before.items():
         assert path.suffix == ".npz" or path.read_bytes() == content
+    for fake in ("fake_manila", "fake_lima"):
+        qrc.save_calibration(fake, "device.json")
+        qrc_command(
+            "run", "job.toml", "--backend", "device.json", "--out", "noisy", fails="lima" in fake
+        )
+    assert "coherent" in result_of("noisy")["controls"]
+    qrc_command("refit", "run", "--out", "linear", "--kind", "linear")
+    assert (
+        json.loads(qrc_command("refit", "linear", "--out", "cubic", "--degree", 3, "--json"))[
+            "features"
+        ]
+        == 9
+    )
     Path("mine").mkdir()
     Path("mine/report.html").write_text("my own")
     assert "another job" in qrc_command("run", "job.toml", "--out", "mine", fails=True)

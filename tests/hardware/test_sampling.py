@@ -16,6 +16,7 @@ from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 import qrc_qiskit as qrc
 from qrc_qiskit import hardware
 from qrc_qiskit.hardware import ledger, providers, workload
+from qrc_qiskit.hardware import request as request_module
 
 PTR = qrc.PartialTraceReservoir.random(2, "line", seed=3, trotter_steps=1, trotter_order=1)
 V = twins.uniform(6)
@@ -80,7 +81,7 @@ def test_mitigation_comes_with_the_submission_and_widens_the_errors(ibm):
 def test_a_repeated_call_is_free_and_a_new_seed_is_not(ibm):
     first = take()
     for backend in ("ibm_manila", QiskitRuntimeService().backend("ibm_manila")):
-        np.testing.assert_array_equal(take(backend=backend).counts, first.counts)
+        np.testing.assert_array_equal(take(backend=backend, reset_error=0).counts, first.counts)
     assert (len(ibm.jobs), hardware.spent_seconds()) == (1, 3)
     assert not np.array_equal(take(seed=5).counts, first.counts)
     assert len(ibm.jobs) == 2
@@ -161,6 +162,46 @@ def test_results_do_not_wait_for_the_usage(ibm):
     ibm.inject("GET /jobs/job0/metrics", 404)
     assert_complete(take(), ibm, 1)
     assert 2 < hardware.spent_seconds() < 3  # the estimate
+
+
+def test_usage_that_comes_late_is_counted(ibm):
+    ibm.charge = 0
+    take()
+    ibm.charge = 50
+    take()
+    assert hardware.spent_seconds() == 50
+
+
+@pytest.mark.parametrize(("lag", "jobs"), [(4, 1), (10**6, 2)])
+def test_a_job_that_is_listed_late_is_awaited_or_else_counted(ibm, monkeypatch, caplog, lag, jobs):
+    monkeypatch.setattr(request_module, "GRACE_SECONDS", 4.0)
+    ibm.lag = lag
+    ibm.inject("POST /jobs", 504, served=True)
+    with pytest.raises(hardware.HardwareError):
+        take()
+    assert hardware.spent_seconds() > 2
+    take()
+    ibm.lag = 0
+    take()
+    assert (len(ibm.jobs), hardware.spent_seconds()) == (jobs, 3 * jobs)
+    assert ("ran more than once" in caplog.text) == (jobs == 2)
+
+
+def test_a_job_cancelled_while_running_stays_counted(ibm):
+    ibm.hold, request = True, qrc.sampling.Sampler(PTR, "ibm_manila").request(V, 200, 3)
+    request.send(600)
+    for state in ("Running", "Cancelled", "Cancelled"):
+        ibm.jobs["job0"]["state"] = state
+        request.refresh()
+    assert hardware.spent_seconds() > 2
+
+
+def test_several_requests_share_what_the_budget_has_left(ibm):
+    x = twins.uniform(24)
+    qrc.QRCRegressor(PTR, backend="ibm_manila", shots=9, window=2, virtual_nodes=3, budget=99).fit(
+        x, x
+    )
+    assert sum(job["cost"] for job in ibm.jobs.values()) <= 99 + 3  # each is rounded up
 
 
 def test_submissions_keep_to_five_a_minute(ibm, monkeypatch):

@@ -104,6 +104,15 @@ def test_steps_and_seeds_are_independent_at_20000_shots(backend, literal, steps)
     assert abs(first.std() - 1) < limit
 
 
+def test_two_binary_series_at_one_seed_get_independent_shots():
+    series = np.random.default_rng(0).integers(2, size=(2, 3000))
+    noise = [
+        (qrc.sample(PTR, v, window=8, seed=0).z - qrc.expectations(PTR, v, 8)).ravel()
+        for v in series
+    ]
+    assert abs(np.corrcoef(noise)[0, 1]) < 0.05
+
+
 def test_a_seed_fixes_the_shots_and_none_does_not():
     seeded, again, free, other = (
         qrc.sample(PTR, V, window=3, seed=seed).counts for seed in (1, 1, None, None)

@@ -71,6 +71,11 @@ def test_drift_cannot_pose_as_a_difference_between_early_and_late_steps():
         assert abs(spearmanr(owners[:, tile, 0], range(600)).statistic) < 0.15
 
 
+def test_few_shots_still_reach_every_tile():
+    work = Sampler(LINE, "fake_boston", Options(tiles=7)).workload(twins.uniform(20), 8, 1)
+    assert (work.arrays["owners-0"][:, :, 0] >= 0).sum(axis=0).tolist() == [20] * 7
+
+
 def test_an_rrr_draws_each_shots_length_at_random():
     rrr = qrc.RandomReinitReservoir(LINE, 0.3)
     work = Sampler(rrr, "fake_boston", Options(tiles=3)).workload(twins.uniform(500), 200, 1)
