@@ -51,8 +51,9 @@ def finite_array(name: str, values: Any, dtype: type = float) -> np.ndarray:
             raise TypeError("they are complex")
         array: np.ndarray = np.asarray(values, dtype=dtype)
     except (TypeError, ValueError) as error:
+        cause = "" if "inhomogeneous" in str(error) else f": {error}"
         kind = "real numbers" if dtype is float else "numbers"
-        raise ValueError(f"{name} must be {kind} in rows of equal length: {error}") from None
+        raise ValueError(f"{name} must be {kind} in rows of equal length{cause}") from None
     if not np.isfinite(array).all():
         place = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]
         raise ValueError(f"{name} must be finite; found NaN or infinity at index {place.tolist()}")

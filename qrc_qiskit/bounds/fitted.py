@@ -40,9 +40,11 @@ def _coverage(model: Model, data: DataModel | None) -> list[Hypothesis]:
         model.readout is not None and len(design.scaler.low) == len(model.readout.intercept) == 1
     )
     unframed = framing is None or (framing.name, framing.trust) == ("level", 1)
-    found = [
-        checked("the readout maps one reservoir's Z's to one output", plain and scalar and unframed)
-    ]
+    found = [checked("the readout maps one reservoir's Z's to one output", plain and scalar)]
+    if not unframed:
+        found.append(
+            Hypothesis("the series is neither transformed nor mixed with persistence", "violated")
+        )
     if data is None:
         found.append(Hypothesis("the data's constants are known", "violated"))
     elif data.unscaled_range and data.input_range:

@@ -153,10 +153,7 @@ def shots(
     planner = experiments.planner_of(folder)
     curve = {count: planner.predict(count) for count in (16, 64, 256, 1024, 4096, 16384)}
     result: dict[str, Any] = {"predicted_nmse": curve}
-    lines = [
-        f"Estimated NMSE after {planner.steps:,} training steps, on the targets as the "
-        "run framed them:"
-    ]
+    lines = [f"The reservoir's estimated test NMSE, after {planner.steps:,} training steps:"]
     lines += [f"  {count:>6,} shots  {error:.4g}" for count, error in curve.items()]
     if nmse is not None:
         result["shots"] = planner.shots_for(nmse)

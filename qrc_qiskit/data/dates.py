@@ -13,12 +13,14 @@ from .options import option
 
 MONTHS = [name.lower() for name in calendar.month_abbr[1:]]
 _PERIOD = r"^(?:(\d{4})[-: ]?([QM])(\d{1,2})|(Q)(\d)[-/ ](\d{4}))$"
+_WEEK = r"\d{4}-W\d\d"
 _SHAPES = (
     r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([T ,].{0,24})?",  # 2024-01-31 12:00
     r"\d{4}[-/]\d{1,2}|\d{1,2}[-/]\d{4}",  # 2024-01
     r"\d{1,2}:\d\d(:[\d.]+)?( ?[AP]M)?",  # 12:00
     rf"(\w+,? )?(\d{{1,4}}[-. ]*)?({'|'.join(MONTHS)})[a-z]*[-., ]+\d[-\d,: ]*([AP]M)?",
     _PERIOD,  # 2024Q1
+    _WEEK,
 )
 _TIME = re.compile("|".join(_SHAPES), re.I)
 _SHORT_YEARS = [
@@ -70,7 +72,9 @@ def parse_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Index:
         year = all_times(pd.to_numeric(found[0].fillna(found[5])), cells)
         part = "month" if "m" in first.lower() else "quarter"
         return from_parts(pd.DataFrame({"year": year, part: found[2].fillna(found[4])}))
-    if re.match(r"\d{4}-\d\d-\d\d", first):
+    if re.fullmatch(_WEEK, first):
+        cells, layouts = cells + "-1", ["%G-W%V-%u"]
+    elif re.match(r"\d{4}-\d\d-\d\d", first):
         layouts = ["ISO8601"]
     else:
         with warnings.catch_warnings(action="ignore"):  # pandas warns when a hint cannot apply

@@ -29,7 +29,7 @@ def read_series(path: str | Path, column: Column = None, **options: Any) -> pd.S
 
 
 def read_columns(path: str | Path, columns: Sequence[Column], **options: Any) -> pd.DataFrame:
-    """Several columns at once, as :func:`read_series` reads one."""
+    """Several columns at once, as :func:`read_series` reads one. Each comes once."""
     path, settings = Path(path).expanduser(), ReadOptions(**options)
     notes: list[str] = []
     if not path.is_file():
@@ -59,7 +59,7 @@ def _from_array(
         )
     frame = pd.DataFrame(array.astype(float)).rename(columns=lambda index: str(index + 1))
     names = list(frame.columns)
-    chosen = frame[[_choose(column, names, names, notes) for column in columns]]
+    chosen = frame[list(dict.fromkeys(_choose(column, names, names, notes) for column in columns))]
     return chosen.mask(chosen.isin(pd.to_numeric(options.marks, errors="coerce")))
 
 
@@ -73,7 +73,10 @@ def _from_table(
     if lone_gap and find_times(table.iloc[:-1], options)[0] is not None:
         notes.append(f"Skipped line {table.index[-1]}, which has no time: it may be a total.")
         table = table.iloc[:-1]
-    times, taken = find_times(table, options)
+    names = list(table.columns)
+    known = [name for name in names if kinds[name] == "number"]
+    wanted = [_choose(column, names, known, notes) for column in columns if column is not None]
+    times, taken = find_times(table, options, wanted)
     series = [name for name in table if kinds[name] == "number" and name not in taken]
     sample = table[series].iloc[:: 1 + len(table) // 500].to_numpy().ravel().tolist()
     evidence = decimal_marks(sample) or grid.attrs["decimal"]
@@ -96,7 +99,11 @@ def _from_table(
             "this is a year-by-month table, so no single column is the series; read it row by "
             f"row with {option('wide', True)}"
         )
-    frame = numbers([_choose(column, list(table.columns), series, notes) for column in columns])
+    chosen = [_choose(column, names, series, notes) for column in columns]
+    for name in chosen:
+        if kinds[name] == "time":
+            raise ValueError(f"column {name!r} holds times; positions count from 1, and include it")
+    frame = numbers(list(dict.fromkeys(chosen)))
     return frame.reset_index(drop=True) if times is None else _in_order(frame, times, notes)
 
 

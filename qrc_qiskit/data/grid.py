@@ -59,7 +59,9 @@ def _sheet(path: Path, name: str | None) -> pd.DataFrame:
 
 
 def _text(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, set[int], str]:
-    advice = f"save it as UTF-8, or give its encoding, such as {option('encoding', 'cp1252')}"
+    advice = (
+        f"save it as UTF-8, or give its encoding, such as {option('encoding', 'cp1252')} or utf-16"
+    )
     try:
         text = path.read_text(encoding=options.encoding)
     except (UnicodeError, LookupError):
@@ -80,8 +82,12 @@ def _text(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, set[int], str
     if len(separator) != 1:
         raise ValueError(f'separator must be one character, "tab" or "space"; got {separator!r}')
 
-    # numpy.savetxt writes its header as a comment. Between spaces, any sentence would pass for one.
-    if first - 1 in comments and separator != " " and _NUMBER_START.match(lines[first - 1]):
+    # numpy.savetxt writes its header as a comment. Between spaces, only a lone one counts.
+    if (
+        first - 1 in comments
+        and (separator != " " or first == 2)
+        and _NUMBER_START.match(lines[first - 1])
+    ):
         header = lines[first - 2].lstrip("# \t")
         if len(_fields(header, separator)) == len(_fields(lines[first - 1], separator)) > 1:
             lines[first - 2] = header

@@ -48,6 +48,7 @@ def find_table(grid: pd.DataFrame, blanks_are_gaps: bool, notes: list[str]) -> p
     names = _names([list(compress(row, used)) for row in head[:start]], body, notes)
     body = body.set_axis(names, axis=1)
     if len(names) == 1:
+        body = body if start else _without_default_name(body, notes)
         body = _with_blank_lines(body, grid.index, blanks_are_gaps)
     body.attrs["kinds"] = dict(zip(names, compress(kinds, used), strict=True))
     return body
@@ -57,7 +58,9 @@ def _column_kinds(rows: pd.DataFrame) -> Kinds:
     sample = rows.iloc[:: 1 + len(rows) // _EDGE_ROWS].to_numpy().tolist()
     typed = [kinds for row in sample if "number" in (kinds := list(map(_kind, row)))]
     if not typed:
-        raise ValueError("found no rows of numbers")
+        raise ValueError(
+            f"found no rows of numbers; the last row is {sample[-1] if sample else []!r:.60}"
+        )
     votes = [Counter(filter(None, column)).most_common(1) for column in zip(*typed, strict=True)]
     return [vote[0][0] if vote else None for vote in votes]
 
@@ -93,11 +96,13 @@ def _first_data_row(head: list[list[str]], kinds: Kinds) -> int:
 def _names(above: list[list[str]], body: pd.DataFrame, notes: list[str]) -> list[str]:
     width = body.shape[1]
     full = [row for row in above if sum(map(bool, row)) >= max(width - 1, min(2, width))]
-    # A row of units may follow the names, and a title may precede them.
+    # A row of units, or one label for all columns, may follow the names (and a title precede them).
     while (
         len(full) > 1
         and width > 1
-        and all(map(_UNIT.fullmatch, full[-1]))
+        and (
+            all(map(_UNIT.fullmatch, full[-1])) or len(set(full[-1])) < width == len(set(full[-2]))
+        )
         and not TIME_NAMES.fullmatch(full[-1][0])
     ):
         full.pop()
@@ -107,6 +112,12 @@ def _names(above: list[list[str]], body: pd.DataFrame, notes: list[str]) -> list
             body.iloc[:, 0],
             f"The header has {width - 1} names and the rows {width} fields",
         )
+        last = body.iloc[:, -1]
+        if (last == "").any() and last.str.fullmatch(r"|\d+(\.\d+)?").all():
+            raise ValueError(
+                f"line {(last != '').idxmax()} has more fields than the header and other rows; "
+                "put a number that holds the separator in quotation marks"
+            )
         if TIME_NAMES.fullmatch(names[0]) and not (is_counter(first) and first.iloc[0] == "1"):
             notes.append(f"{fault}. Names are aligned from the left: check the column's values.")
         elif is_counter(first) or looks_like_time(first.iloc[0]):
@@ -120,6 +131,19 @@ def _names(above: list[list[str]], body: pd.DataFrame, notes: list[str]) -> list
         f"{name} ({position})" if name and counts[name] > 1 else name or str(position)
         for position, name in enumerate(names, start=1)
     ]
+
+
+def _without_default_name(body: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """pandas heads an unnamed column with 0, and writes its values with a decimal point."""
+    first, rest = body.iloc[0, 0], body.iloc[1:, 0]
+    if first != "0" or not rest[:_EDGE_ROWS].str.contains(r"[.eN]|^$").all():
+        return body
+    values = pd.to_numeric(rest, errors="coerce")
+    if max(values.min(), -values.max()) > (values.max() - values.min()) / 10:
+        notes.append("The first line, 0, is far from the values, and is taken as a header.")
+        return body.iloc[1:]
+    notes.append("The first line, 0, is taken as a value. If it is a header, give it a name.")
+    return body
 
 
 def _with_blank_lines(body: pd.DataFrame, lines: pd.Index, are_gaps: bool) -> pd.DataFrame:

@@ -1,13 +1,14 @@
 """Which columns of a table tell the time."""
 
 import re
+from collections.abc import Collection
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from .dates import MONTHS, all_times, from_parts, parse_dates
-from .options import ReadOptions
+from .options import ReadOptions, option
 
 _PARTS = {
     "year": r"years?|yr|yyyy|jahr|ann[ée]e|a[ñn]o",
@@ -18,7 +19,7 @@ _PARTS = {
     "minute": r"minute",
 }
 _CLOCKS = (
-    r"t|(decimal[ _]?)?(date|year)|datum|zeit|step|week|period|epoch"
+    r"t|ts|unix\w*|(decimal[ _]?)?(date|year)|datum|zeit|step|week|period|epoch"
     r"|(date)?[ _]?time|time[ _]?(stamp|step|\W.*)"
 )
 TIME_NAMES = re.compile("|".join([*_PARTS.values(), _CLOCKS]), re.I)
@@ -34,8 +35,13 @@ def is_counter(cells: pd.Series) -> bool:
     return bool((steps == 1).all() or (steps == -1).all())
 
 
-def find_times(table: pd.DataFrame, options: ReadOptions) -> tuple[pd.Index | None, list[str]]:
-    """Each row's time, if the table gives it, and the columns that are times and not series."""
+def find_times(
+    table: pd.DataFrame, options: ReadOptions, wanted: Collection[str] = ()
+) -> tuple[pd.Index | None, list[str]]:
+    """Each row's time, if the table gives it, and the columns that are times and not series.
+
+    A ``wanted`` column is a series, whatever its name.
+    """
     kinds, chosen = table.attrs["kinds"], options.time
     if chosen not in (None, "none", *table.columns):
         raise ValueError(f"time names no column: {chosen!r}; there are {list(table.columns)}")
@@ -49,9 +55,9 @@ def find_times(table: pd.DataFrame, options: ReadOptions) -> tuple[pd.Index | No
         if name in (table.columns[0], chosen)
         or TIME_NAMES.fullmatch(name)
         or _INDEX_NAMES.fullmatch(name)
-        if kinds[name] == "number" or name == chosen
+        if (kinds[name] == "number" and name not in wanted) or name == chosen
     }
-    parts, clocks = _calendar_parts(table, numeric, dated=bool(dates)), _clocks(numeric)
+    parts, clocks = _calendar_parts(table, numeric, dated=bool(dates)), _clocks(table, numeric)
     taken = [*dates, *parts, *clocks, *([chosen] if chosen else [])]
     if chosen == "none":
         return None, taken
@@ -67,17 +73,42 @@ def find_times(table: pd.DataFrame, options: ReadOptions) -> tuple[pd.Index | No
         return from_parts(pd.DataFrame(named)), taken
     if hours:
         return parse_dates(table[hours[0]], None), taken
-    return _from_numbers(numeric[clocks[0]], table[clocks[0]]) if clocks else None, taken
+    if not clocks:
+        _refuse_falling(table.iloc[:, 0], numeric)
+        return None, taken
+    times = _from_numbers(numeric[clocks[0]], table[clocks[0]])
+    ordered = times.is_monotonic_increasing or times.is_monotonic_decreasing
+    if not (ordered or chosen or isinstance(times, pd.DatetimeIndex)):
+        raise ValueError(_is_it_the_time(clocks[0], "is named as a time, but is out of order"))
+    return times, taken
 
 
-def _clocks(numeric: dict[str, pd.Series]) -> list[str]:
+def _is_it_the_time(name: str, doubt: str) -> str:
+    return (
+        f"column {name!r} {doubt}; sort by it with {option('time', name)}, or take the rows as "
+        f"they stand with {option('time', 'none')}"
+    )
+
+
+def _refuse_falling(cells: pd.Series, numeric: dict[str, pd.Series]) -> None:
+    values = numeric.get(str(cells.name))
+    if values is not None and len(values) > 9 and (values.diff().iloc[1:] < 0).all():
+        raise ValueError(
+            _is_it_the_time(str(cells.name), "falls steadily, as times do newest first")
+        )
+
+
+def _clocks(table: pd.DataFrame, numeric: dict[str, pd.Series]) -> list[str]:
     """Numeric times, then row numbers. A name such as "t" or "n" counts only with even steps."""
     named, even = [], []
-    for position, (name, values) in enumerate(numeric.items()):
+    for name, values in numeric.items():
+        first = name == table.columns[0]
         if re.fullmatch(_CLOCKS, name, re.I) and (name.lower() != "t" or _is_even(values)):
             named.append(name)
-        elif (is_counter(values) and (_INDEX_NAMES.fullmatch(name) or len(values) > 9)) or (
-            position == 0 and name == "1" and _is_even(values)
+        elif (
+            (is_counter(values) and (_INDEX_NAMES.fullmatch(name) or len(values) > 9))
+            or (first and name == "1" and _is_even(values))
+            or (first and table[name].str.fullmatch(_PACKED_DATE).all())
         ):
             even.append(name)
     return named + even
@@ -92,6 +123,9 @@ def _from_numbers(values: pd.Series, cells: pd.Series) -> pd.Index:
     if str(cells.name).lower() in ("date", "datum") and values.between(15_000, 75_000).all():
         days = pd.to_datetime(values, unit="D", origin="1899-12-30")  # as spreadsheets count them
         return pd.DatetimeIndex(days).round("s")
+    for unit, scale in (("s", 1), ("ms", 1000)):
+        if values.between(6e8 * scale, 4e9 * scale).all():  # Unix times from 1989 on
+            return pd.DatetimeIndex(pd.to_datetime(values, unit=unit))
     return pd.Index(values.astype(int) if (values % 1 == 0).all() else values)
 
 

@@ -29,7 +29,10 @@ def _against_baselines(result: dict[str, Any]) -> str:
     verdict = "The reservoir beats them all."
     if baselines[best] <= result["test_nmse"]:
         verdict = f"A classical model does as well or better: {BASELINE_NAMES[best]}."
-    return f"Baselines: {listed}. {verdict}"
+    useless = " The reservoir does no better than the test part's mean." * (
+        result["test_nmse"] >= 1
+    )
+    return f"Baselines: {listed}. {verdict}{useless}"
 
 
 def run_findings(result: dict[str, Any]) -> list[str]:
@@ -84,6 +87,11 @@ def run_findings(result: dict[str, Any]) -> list[str]:
             f"{loop['interval']:.0%} intervals held {held:.0%} of the test values."
             for step, error, held in scored[-1:]
         ]
+        if len(scored) < len(loop["nmse"]):
+            lines.append(
+                f"The series is too short to test more than {len(scored)} step(s) ahead. Intervals "
+                "that far out are extrapolated."
+            )
     return lines + result["notes"]
 
 

@@ -88,7 +88,7 @@ def plot_outlook(ax: Axes, run: "Run", target: int = 0) -> None:
         _on_axis(ax, next_times(source.times, len(ahead.values))),
         ahead.values[:, target],
     )
-    margins = ahead.upper[:, target] - values
+    margins = [values - ahead.lower[:, target], ahead.upper[:, target] - values]
     ax.errorbar(
         times,
         values,

@@ -38,7 +38,7 @@ def predict_file(
         notes.append(f"Read with {options}; the options of the training file apply unless given.")
     if frame.shape[1] != width:
         raise ValueError(f"the model reads {width} input columns; name each with --column")
-    series = frame.to_numpy()
+    series = (frame[known] if set(known) == set(frame.columns) else frame).to_numpy()
     if horizon:
         outputs, times = model.generate(series, horizon)[0], next_times(frame.index, horizon)
     else:
@@ -46,9 +46,9 @@ def predict_file(
             model.predict(series),
             following_times(frame.index) if model.framing else frame.index,
         )
-        notes.append(
+        notes += bool(model.warmup) * [
             f"The first {model.warmup} prediction(s) are warm-up, with less history than the rest."
-        )
+        ]
     if clipped := model.clipped(series):
         notes.append(f"{clipped:,} input(s) lay outside the training range, and were clipped.")
     if "classes_" in fitted:

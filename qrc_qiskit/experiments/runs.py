@@ -167,7 +167,10 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
 def _opened(folder: Path) -> tuple[Setup, list[Samples]]:
     setup = Setup.load(folder)
     if not (counts := stored_counts(setup, folder)):
-        raise ValueError(f"{folder} holds no counts; for a device's, run qrc collect first")
+        raise ValueError(
+            f"{folder} holds no counts: studies and exact runs store none, and a device's "
+            "come with qrc collect"
+        )
     return setup, counts
 
 
@@ -188,4 +191,9 @@ def planner_of(folder: str | Path) -> ShotPlanner:
     training = Training(setup.design, setup.problem, setup.job, counts)
     seen, readout = training.seen, setup.job.readout
     pilot = [group[seen] for group in counts]
-    return ShotPlanner.for_readout(pilot, training.features[seen], training.targets[seen], readout)
+    features = training.features[seen]
+    planner = ShotPlanner.for_readout(pilot, features, training.targets[seen], readout)
+    if setup.job.data.file is not None or setup.job.data.transform != "level":
+        readings = training.model().outputs(features, features)
+        planner.unit = setup.source.dataset.nmse_unit(setup.framing, readings, seen)
+    return planner

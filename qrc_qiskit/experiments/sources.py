@@ -63,8 +63,6 @@ def read_complete(
     """Columns from their first complete row to their last value, and notes on the gaps."""
     frame = read_columns(path, columns, **options)
     notes, known = list(frame.attrs["notes"]), frame.notna()
-    if frame.columns.has_duplicates:
-        raise ValueError(f"a column is named twice among {list(frame.columns)}")
     first, end = (
         known.all(axis=1).to_numpy().argmax(),
         len(frame) - known.any(axis=1).to_numpy()[::-1].argmax(),
@@ -99,6 +97,10 @@ def load_source(data: DataSettings, seed: int) -> Source:
         start = len(frame) - data.steps
         frame = pd.concat([frame.ffill().iloc[[start]], frame.iloc[start + 1 :]])
     values, names, outputs = frame.to_numpy(), list(frame.columns), len(targets)
+    if len(set(targets)) < outputs or len(names) < outputs + (
+        0 if data.ahead else len(data.inputs)
+    ):
+        raise ValueError("a column is named twice; with ahead = 0, a target cannot be an input")
     if data.ahead:
         return Source(
             Dataset.of_series(values, outputs), frame.index, names, names[:outputs], notes

@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from .. import bounds, pac
+from .._checks import one_of
 from ..learning import Model, Training, capacities
 from ..sampling import resolve_backend
 from ..simulation import engine_name
@@ -61,6 +62,8 @@ def model_bounds(
 
 def job_bounds(job: Job, form: str = "sharp", gap: float | None = None) -> dict[str, Any]:
     """Fit the job's model in simulation, and bound its risk's gap from its training risk."""
+    if one_of("form", form, bounds.FORMS) == "printed":
+        form = "corrected"  # the printed number is given with every form, and is no bound
     setup, backend = Setup.choose(job), resolve_backend(job.execution.backend)
     execution = diagnosis.simulated(setup, backend)
     measured = setup.design.measure(setup.problem.inputs, execution, job.seed, zz=job.readout.zz)

@@ -84,12 +84,11 @@ def trial(
     except ValueError as error:  # too few shots or steps, or a readout that it does not cover
         return {"rows": rows, "unpredicted": str(error)}
 
-    # The planner scores the pilot's framed targets; the rows score the series' own test part.
-    units = own["train_nmse"] / max(nmse(pilot[2], Readout(**own["readout"])(pilot[1])), 1e-300)
-    if job.data.task is None:
-        units *= (dataset.truth[seen].var(axis=0) / dataset.truth[test].var(axis=0)).mean()
+    if job.data.task is None or job.data.transform != "level":
+        readings = Readout(**own["readout"])(pilot[1])
+        planner.unit = dataset.nmse_unit(setup.framing, readings, seen)
     for row in rows:
-        row["predicted_nmse"] = units * planner.predict(row["shots"], row["train_steps"])
+        row["predicted_nmse"] = planner.predict(row["shots"], row["train_steps"])
     resolved = {str(s): int((planner.eigentasks(s) > 1).sum()) for s in shot_counts if s}
     return {
         "rows": rows,

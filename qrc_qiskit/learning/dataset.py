@@ -28,7 +28,13 @@ class Dataset:
     def __post_init__(self) -> None:
         if len(self.series) < MIN_STEPS:
             raise ValueError(f"a run needs at least {MIN_STEPS} steps; got {len(self.series)}")
-        self.test_nmse(self.truth)  # refuses constant targets before any work
+        for values in (self.series, self.truth):
+            if (size := np.nanmax(np.abs(values))) and not 1e-100 < size < 1e100:
+                raise ValueError(f"values of size {size:.3g} cannot be squared; change their unit")
+        try:
+            self.test_nmse(self.truth)
+        except ValueError as error:
+            raise ValueError(f"in the test part, the last 20% of the series, {error}") from None
 
     @classmethod
     def of_task(cls, task: Task) -> "Dataset":
@@ -100,6 +106,13 @@ class Dataset:
         scale = np.nanvar(self.truth[: self.train_end], axis=0)
         errors = np.square(self.decoded(framing, readings, rows) - self.truth[rows])
         return float((errors / np.where(scale > 0, scale, 1)).mean())
+
+    def nmse_unit(self, framing: Framing | None, readings: np.ndarray, rows: np.ndarray) -> float:
+        """The factor from an NMSE on the framed targets at ``rows`` to the test part's scale."""
+        framed = nmse(self.problem(framing).targets[rows], readings)
+        errors = np.square(self.decoded(framing, readings, rows) - self.truth[rows]).mean(axis=0)
+        scored = (errors / np.nanvar(self.truth[self.validation_end :], axis=0)).mean()
+        return float(scored / framed) if framed else 1.0
 
     def test_nmse(self, predictions: np.ndarray) -> float:
         """The score of predictions for every step."""

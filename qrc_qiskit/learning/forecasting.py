@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .._progress import announce
 from .dataset import Dataset
 from .framing import Framing
 from .model import Model, Training
@@ -15,6 +16,7 @@ _TRIAL_CANDIDATES = 12
 _TRIAL_EXAMPLES = 3000
 _FOLDS = 5
 _MOST_ORIGINS = 200
+_LEAST_SCORED = 10
 
 
 def choose_framing(dataset: Dataset, recipe: Recipe, transform: str) -> Framing | None:
@@ -33,6 +35,7 @@ def choose_framing(dataset: Dataset, recipe: Recipe, transform: str) -> Framing 
 
     def error(framing: Framing | None) -> float:
         part = dataset.problem(framing).stretch(_TRIAL_EXAMPLES)
+        announce(f"Trying the transform {framing and framing.name}")
         design = select(part, trial)
         measured = design.measure(part.inputs, trial.execution, trial.seed, zz=trial.readout.zz)
         training = Training(design, part, trial, measured)
@@ -63,6 +66,8 @@ def with_trust(dataset: Dataset, framing: Framing, training: Training, ridge: fl
     truth = dataset.truth[seen]
     ours = np.square(dataset.decoded(framing, readings, seen) - truth)
     theirs = np.square(dataset.filled[seen, : framing.outputs] - truth)
+    if (theirs.mean(axis=0) / truth.var(axis=0).clip(1e-300)).mean() >= 1:
+        return framing  # persistence is worse than a constant, toward which the ridge shrinks
     gains = ((theirs - ours) / theirs.mean(axis=0).clip(1e-300)).mean(axis=1)
     ratio = gains.mean() * math.sqrt(len(gains)) / max(gains.std(), 1e-12)
     return replace(framing, trust=1 - (2 / ratio) ** 2 if ratio > 2 else 0.0)
@@ -122,6 +127,9 @@ def outlook(dataset: Dataset, model: Model, held_out: Model, horizon: int, level
     variance = np.nanvar(dataset.truth[dataset.validation_end :], axis=0)
     scores = np.ma.filled((np.square(missed).mean(axis=0) / variance).mean(axis=1), np.nan)
     coverage = np.ma.filled((missed <= widths * unit).mean(axis=0).mean(axis=1), np.nan)
+    scarce = np.ma.count(missed, axis=0).min(axis=1) < _LEAST_SCORED
+    scores[scarce] = coverage[scarce] = np.nan
     last = np.array([len(series) - 1])
     values, margins = paths(model, last)[0], widths * units(last)[0]
-    return Outlook(values, values - margins, values + margins, scores, coverage)
+    floor = np.where(series[:, : values.shape[1]].min(axis=0) >= 0, values.clip(None, 0), -np.inf)
+    return Outlook(values, np.maximum(values - margins, floor), values + margins, scores, coverage)

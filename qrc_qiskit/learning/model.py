@@ -128,6 +128,8 @@ class Model:
         Returns ``(origins, steps, outputs)``.
         """
         assert self.readout is not None
+        if self.framing is None and "targets" in self.labels:
+            raise ValueError("this run's targets are not its next inputs, so it cannot generate")
         if len(self.readout.intercept) != series.shape[1]:
             raise ValueError(
                 f"closed-loop generation feeds outputs back as inputs, but the model has "

@@ -17,6 +17,7 @@ from .shot_noise import ShotNoise
 
 UNTILED_SECONDS_PER_SHOT = 300e-6
 _FOLDS = 10
+_BEYOND = np.array([1, 2, 4, 8, 16, 64, np.inf])
 _RIDGE = np.array([1e-10])
 
 
@@ -68,7 +69,8 @@ class ShotPlanner:
         if not self._targets.std(axis=0).all():
             raise ValueError("the targets are constant, so NMSE is undefined")
         self._noise = ShotNoise(measured, readout)
-        self._limits: dict[float, float] = {}
+        self.unit = 1.0  # multiplies every NMSE, to express it on another scale
+        self._estimates: dict[float, float] = {}
 
     @classmethod
     def for_readout(
@@ -85,25 +87,30 @@ class ShotPlanner:
         quantum = feature_count(sizes, readout.model_copy(update={"lags": 0}))
         return cls(samples, targets, readout.degree, zz=readout.zz, classical=features[:, quantum:])
 
-    def _limit(self, shots: float) -> float:
+    def _estimate(self, shots: float) -> float:
         """The NMSE after endless training. The fit flatters it as much as folds overstate it."""
-        if shots not in self._limits:
+        if shots not in self._estimates:
             features, targets, noise = self._features, self._targets, self._noise
-            shift = noise.shift(features, shots)
-            change = noise.covariance(shots, self._count) - noise.covariance(
-                noise.shots, self._count
-            )
+            there, here = (noise.covariance(count, self._count) for count in (shots, noise.shots))
 
             def error(fitted: Any, scored: Any) -> np.ndarray:
+                shift = noise.shift(features[fitted], shots)
                 (fit,) = Moments.of(features[fitted], targets[fitted], shift).ridge_path(_RIDGE)
-                added = np.einsum("ik,ij,jk->k", fit.weights, change, fit.weights)
+                added = np.einsum("ik,ij,jk->k", fit.weights, there - here, fit.weights)
                 return np.square(fit(features[scored]) - targets[scored]).mean(axis=0) + added
 
             steps = np.arange(self.steps)
             folds = [error(np.delete(steps, fold), fold) for fold in np.array_split(steps, _FOLDS)]
             both = (error(steps, steps) + np.mean(folds, axis=0)) / 2
-            self._limits[shots] = float((both / targets.var(axis=0)).clip(0).mean())
-        return self._limits[shots]
+            self._estimates[shots] = float((both / targets.var(axis=0)).clip(0).mean())
+        return self._estimates[shots]
+
+    def _limit(self, shots: float) -> float:
+        """More shots cannot hurt, though a short pilot's estimates beyond its own may say so."""
+        if shots <= (pilot := self._noise.shots):
+            return self._estimate(shots)
+        estimates = [self._estimate(pilot * factor) for factor in _BEYOND]
+        return float(np.interp(-pilot / shots, -1 / _BEYOND, np.minimum.accumulate(estimates)))
 
     def predict(self, shots: float | None, train_steps: int | None = None) -> float:
         """The NMSE at ``shots`` (None for no limit), by default after the pilot's steps."""
@@ -112,7 +119,8 @@ class ShotPlanner:
         steps = self.steps if train_steps is None else whole("train_steps", train_steps)
         limit, count = self._limit(shots), self._count + 1
         # The cost of estimating the weights, which a ridge caps at that of predicting the mean.
-        return min(limit * (1 + count / max(steps - count - 1, 1e-9)), max(limit, 1 + 1 / steps))
+        trained = limit * (1 + count / max(steps - count - 1, 1e-9))
+        return self.unit * min(trained, 1 + 1 / steps)
 
     def shots_for(self, nmse: float, train_steps: int | None = None) -> int:
         """The fewest shots that are predicted to reach ``nmse``."""

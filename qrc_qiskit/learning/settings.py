@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -59,12 +59,12 @@ class Section(BaseModel):
             raise ValueError("a key is given twice, in different spellings")
         for key in plain.keys() - cls.model_fields.keys():
             homes = [
-                name
-                for name, field in cls.model_fields.items()
-                for kind in (field.annotation, *get_args(field.annotation))
-                if key in getattr(kind, "model_fields", ())
+                f"under [{name}]" for name, part in _SECTIONS.items() if key in part.model_fields
             ]
-            hint = f"it belongs under [{homes[0]}]" if homes else suggestion(key, cls.model_fields)
+            homes += ["at the top of the file, above every [section]"] * (
+                key in Recipe.model_fields
+            )
+            hint = f"it belongs {homes[0]}" if homes else suggestion(key, cls.model_fields)
             raise ValueError(f"unknown key {key!r}; {hint}")
         return plain
 
@@ -110,6 +110,8 @@ class ReservoirSettings(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         drawn = self.draw(0)
+        if isinstance(drawn.base, PartialTraceReservoir) and not drawn.base.couplings[0].any():
+            raise ValueError("nothing couples to the ancilla, qubit 0, so no input would get in")
         if self.couplings is not None:
             if "qubits" in self.model_fields_set and drawn.qubits != self.qubits:
                 raise ValueError(f"qubits is {self.qubits}, but couplings is for {drawn.qubits}")
@@ -176,6 +178,13 @@ class ExecutionSettings(Section):
     def options(self) -> Options:
         """The part that a sampler takes."""
         return Options(**self.model_dump(exclude={"backend", "shots", "window"}))
+
+
+_SECTIONS: dict[str, type[Section]] = {
+    "reservoir": ReservoirSettings,
+    "readout": ReadoutSettings,
+    "execution": ExecutionSettings,
+}
 
 
 class Recipe(Section):

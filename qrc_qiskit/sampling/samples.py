@@ -86,7 +86,8 @@ class Samples:
     def __len__(self) -> int:
         return len(self.counts)
 
-    def __getitem__(self, steps: slice | np.ndarray) -> "Samples":
+    def __getitem__(self, steps: int | slice | np.ndarray) -> "Samples":
+        steps = steps if isinstance(steps, slice) else np.atleast_1d(steps)
         outcomes, tile = (a if len(a) == 1 else a[steps] for a in (self.outcomes, self.tile))
         return replace(self, counts=self.counts[steps], outcomes=outcomes, tile=tile)
 
@@ -181,7 +182,7 @@ class Samples:
 
     def get_counts(self, step: int) -> dict[str, int]:
         """One step's raw counts as Qiskit writes them, with column 0 as the last character."""
-        one, counts = self[np.array([step])], {}  # type: ignore[var-annotated]
+        one, counts = self[step], {}  # type: ignore[var-annotated]
         for bits, count in zip(one.outcomes[0], one.counts[0].tolist(), strict=True):
             if count:
                 word = "".join(map(str, bits[::-1]))

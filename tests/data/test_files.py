@@ -66,6 +66,10 @@ def test_every_way_of_saving_gives_the_same_series(read, text):
     "text",
     [
         "1200.5\n-3.25\n0\n18",
+        "# time x\n3 18\n2 0\n1 -3.25\n0 1200.5\n",
+        "ts,x\n1600000900,18\n1600000600,0\n1600000300,-3.25\n1600000000,1200.5\n",
+        "day,x\n20200202,18\n20200201,0\n20200131,-3.25\n20200130,1200.5\n",
+        "week,x\n2022-W02,18\n2022-W01,0\n2021-W52,-3.25\n2021-W51,1200.5\n",
         "load\n1200,5\n-3,25\n0\n18\n",
         pd.Series(VALUES).to_csv(),
         "# t,x\n0.0,1200.5\n1.0,-3.25\n2.0,0\n3.0,18\n".replace("t,", "time,"),
@@ -94,6 +98,8 @@ def test_missing_values_keep_their_place(read, mark):
             {"missing": -99.99},
             [310, np.nan, 312, 315],
         ),
+        ("time,x\n9,1\n2,2\n5,3\n", "out of order", {"time": "none"}, [1, 2, 3]),
+        ("run,time\n1,9\n2,2\n3,5\n", "out of order", {"column": "time"}, [9, 2, 5]),
         ("x\n1\n2\n3\n999\n", "missing='none'", {"missing": "none"}, [1, 2, 3, 999]),
         ("t,x\n1,5\n2,oops\n3,6\n", "line 3: 'oops'", {"missing": "oops"}, [5, np.nan, 6]),
         ("x\n5\n\n6\n7\n8\n", "line 3 is blank", {"missing": ""}, [5, np.nan, 6, 7, 8]),
@@ -120,6 +126,13 @@ def test_an_ambiguous_file_names_its_cause_and_an_option_resolves_it(
     np.testing.assert_array_equal(read(text, **options), values)
 
 
+def test_headers_that_programs_write(read):
+    assert read(pd.Series([100.0, 101.5, 99.0]).to_csv(index=False)).tolist() == [100, 101.5, 99]
+    assert read("0\n0.5\n-0.5\n").tolist() == [0, 0.5, -0.5]
+    quotes = "Price,Close,High\nTicker,ACME,ACME\nDate,,\n2024-01-02,1,2\n2024-01-03,3,4\n"
+    assert read(quotes, "Close").tolist() == [1, 3]
+
+
 def test_monthly_dates_settle_the_order_of_day_and_month(read):
     months = pd.date_range("2020-01-01", periods=15, freq="MS")
     for layout in ("%d/%m/%Y", "%m/%d/%Y"):
@@ -138,6 +151,7 @@ def test_a_short_header_is_aligned_from_the_left_and_says_so(read):
     ("text", "cause"),
     [
         ("", "no data"),
+        ("year,x\n1990,985\n1991,1,057\n", "line 3 has more fields"),
         ("a,b\n", "no rows of numbers"),
         ("year,x\n1990,\n1991,\n", "found no series"),
         ("x\n1\ninf\n2\n", "not finite"),

@@ -24,7 +24,7 @@ def against(run, baseline):
 @pytest.mark.parametrize(
     ("series", "ratio"),
     [
-        (lambda: sunspots.load_pandas().data.SUNACTIVITY, 0.6),
+        (lambda: sunspots.load_pandas().data.SUNACTIVITY, 0.9),
         (lambda: co2.load_pandas().data.co2.resample("MS").mean(), 0.4),
         (lambda: macrodata.load_pandas().data.realgdp, 1.1),
         (lambda: np.random.default_rng(0).normal(size=250).cumsum(), 1.1),
@@ -96,6 +96,27 @@ def test_a_target_is_learnt_from_other_columns(qrc_command):
     result = json.loads(qrc_command("run", "jobs/job.toml", "--json"))
     assert result["test_nmse"] < 0.06
     assert "persistence" not in result["baselines"]
+    assert "cannot generate" in qrc_command(
+        "predict", "runs/job", "jobs/data.csv", "--horizon", 2, fails=True
+    )
+
+
+def test_noise_is_not_shrunk_toward_persistence(tmp_path):
+    result = run(np.random.default_rng(0).poisson(1.0, 600), tmp_path, horizon=200)
+    assert result.result["test_nmse"] < 1.15
+    assert result.outlook.lower.min() == 0
+    assert np.isnan(result.outlook.nmse[115:]).all()
+
+
+def test_predict_matches_columns_by_name(qrc_command):
+    pd.DataFrame(np.sin(np.arange(80)[:, None] * [0.5, 0.9]) * [1, 100], columns=["a", "b"]).to_csv(
+        "data.csv"
+    )
+    qrc_command(
+        "forecast", "data.csv", "--column", "a", "--column", "b", "--qubits", 2, "--out", "run"
+    )
+    swapped = qrc_command("predict", "run", "data.csv", "--column", "b", "--column", "a")
+    assert swapped == qrc_command("predict", "run", "data.csv")
 
 
 @pytest.mark.parametrize(

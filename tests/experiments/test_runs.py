@@ -123,7 +123,9 @@ def test_another_jobs_folder_is_never_overwritten(qrc_command):
     ("extra", "cause"),
     [
         ("qbits = 3", "unknown key 'qbits'; did you mean 'qubits'"),
-        ("shots = 3", r"belongs under \[execution\]|unknown key 'shots'"),
+        ("shots = 3", r"belongs under \[execution\]"),
+        ("seed = 3", "belongs at the top"),
+        ("topology = [[1, 2]]", "nothing couples to the ancilla"),
         ("time = nan", "reservoir.time: should be a finite number"),
         ("alpha = 0.5", 'kind = "rrr"'),
         ("couplings = [[0, 1, 0], [2, 0, 0], [0, 0, 0]]", "upper-triangular or symmetric"),

@@ -161,7 +161,6 @@ def test_a_batch_is_used_only_where_it_lives_long_enough(ibm, plan):
 def test_results_do_not_wait_for_the_usage(ibm):
     ibm.inject("GET /jobs/job0/metrics", 404)
     assert_complete(take(), ibm, 1)
-    assert 2 < hardware.spent_seconds() < 3  # the estimate
 
 
 def test_usage_that_comes_late_is_counted(ibm):

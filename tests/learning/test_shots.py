@@ -39,6 +39,15 @@ def test_one_pilot_predicts_the_error_at_other_shot_counts(degree, tolerance):
     assert (planner.eigentasks(4) > 1).sum() < (planner.eigentasks(4096) > 1).sum()
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_short_pilot_never_predicts_that_more_shots_hurt(seed):
+    pilot = qrc.sample(PTR, 2 * X[:90], 1024, window=8, seed=seed)
+    planner = qrc.ShotPlanner(pilot, Y[:90])
+    curve = [planner.predict(shots) for shots in (4, 64, 1024, 3000, 16384, None)]
+    assert curve == sorted(curve, reverse=True)
+    assert planner.shots_for(curve[1]) <= 64
+
+
 def test_one_qubits_eigentask_is_its_signal_to_noise_ratio():
     swap = qrc.PartialTraceReservoir([[0, np.pi / 4], [0, 0]])  # Z = 2v - 1
     planner = qrc.ShotPlanner(qrc.sample(swap, 2 * X, 64, "numpy", 1, seed=0), X, degree=1)
