@@ -5,7 +5,7 @@ from functools import partial
 import qrc_qiskit as qrc
 
 from . import peers
-from .measure import check_agreement, heading, peak_megabytes, row, timed, uniform
+from .measure import check_agreement, heading, row, timed, timed_with_memory, uniform
 
 # Qubits: (our steps, the peers' steps). Their cost per step does not depend on the length.
 LENGTHS = {
@@ -47,7 +47,7 @@ def long_series(threads):
             for kind in ("ptr", "rrr"):
                 reservoir, v = reservoir_of(kind, qubits, topology), uniform(length)
                 call = partial(qrc.expectations, reservoir, v)
-                seconds, z = timed(call)
+                seconds, memory, z = timed_with_memory(call)
                 ours = seconds / length * 1e6
                 fusions = (False, True) if qubits <= 4 else (False,)
                 blocks = {2, 3, 4, qubits + 1} if qubits <= 5 else {2, 3, 4}
@@ -55,7 +55,6 @@ def long_series(threads):
                 qulacs = fastest([peers.qulacs(reservoir, b) for b in blocks], v[:short], z)
                 dense = fastest([peers.dense_loop(reservoir)], v[:short], z)
                 ratios = min(aer, qulacs) / ours, dense / ours
-                memory = peak_megabytes(call)
                 row(kind.upper(), qubits, length, ours, aer, qulacs, dense, *ratios, memory)
 
 
@@ -96,4 +95,4 @@ def size():
         ),
     }
     for name, call in works.items():
-        row(name, timed(call)[0], peak_megabytes(call))
+        row(name, *timed_with_memory(call)[:2])

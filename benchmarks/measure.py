@@ -30,6 +30,13 @@ def peak_megabytes(call):
     return peak / 1e6
 
 
+def timed_with_memory(call):
+    """Seconds, peak megabytes and the result. A slow call runs once, and pays for the tracing."""
+    found = []
+    slow, memory = timed(lambda: peak_megabytes(lambda: found.append(call())), budget=1e-9)
+    return slow if slow > 5 else timed(call)[0], memory, found[0]
+
+
 def check_agreement(ours, theirs, tolerance=1e-10):
     gap = np.abs(ours - theirs).max()
     if not gap <= tolerance:

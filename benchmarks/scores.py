@@ -1,5 +1,6 @@
 """Scores on tasks and on real series, and checks of the planner and the certificate."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from joblib import Parallel, delayed
 import qrc_qiskit as qrc
 from qrc_qiskit import bounds, experiments
 from qrc_qiskit.data import TASKS
+from qrc_qiskit.experiments import diagnosis
 
 from .measure import heading, row
 
@@ -26,19 +28,16 @@ SERIES = {
 
 
 def task_scores(task, qubits, seed):
-    """The reservoir is searched once at 1024 shots, and also read exactly."""
-    job = experiments.Job.parse(
-        {
-            "seed": seed,
-            "data": {"task": task},
-            "reservoir": {"qubits": qubits},
-            "execution": {"backend": "numpy"},
-        }
-    )
-    result = experiments.run_job(job).result
-    budget = {rung["rung"]: rung["test_nmse"] for rung in result["error_budget"]}
-    found = [budget["finite window"], result["test_nmse"], result["controls"]["dephased"]]
-    return found + [result["baselines"].get(name, np.nan) for name in BASELINES]
+    """The reservoir is searched for 1024 shots. One simulation gives those and the exact Z's."""
+    reservoir = {"qubits": qubits, "search": 100 if qubits < 8 else 20}
+    job = experiments.Job.parse({"seed": seed, "data": {"task": task}, "reservoir": reservoir})
+    setup = experiments.Setup.choose(job.overridden("numpy"))
+    design, rng = setup.design, np.random.default_rng([seed, 1])
+    v, (sampler,) = design.scaler(setup.problem.inputs), design.samplers(setup.job.execution)
+    laws, baselines = sampler.laws(v, design.window), diagnosis.baseline_scores(setup)
+    found = [diagnosis.score(setup, [run]) for run in (laws.exact(), laws.draw(1024, rng))]
+    found.append(diagnosis.controls(setup, noisy=False)["dephased"])
+    return found + [baselines.get(name, np.nan) for name in BASELINES]
 
 
 def tasks():
@@ -52,17 +51,18 @@ def tasks():
         *BASELINES,
         "Best at 1024 shots",
     )
-    for task in TASKS:
-        for qubits in (4, 6, 8):
-            runs = Parallel(-1)(delayed(task_scores)(task, qubits, seed) for seed in SEEDS)
-            medians = np.median(runs, axis=0)
-            best = ("reservoir", "dephased", *BASELINES)[np.nanargmin(medians[1:])]
-            row(
-                task,
-                qubits,
-                *("" if np.isnan(m) else "< 1e-10" if m < 1e-10 else m for m in medians),
-                best,
-            )
+    cases = list(product(TASKS, (4, 6, 8)))
+    work = (delayed(task_scores)(*case, seed) for case in cases for seed in SEEDS)
+    results = Parallel(-1, return_as="generator", batch_size=1)(work)
+    for task, qubits in cases:
+        medians = np.median([next(results) for _ in SEEDS], axis=0)
+        best = ("reservoir", "dephased", *BASELINES)[np.nanargmin(medians[1:])]
+        row(
+            task,
+            qubits,
+            *("" if np.isnan(m) else "< 1e-10" if m < 1e-10 else m for m in medians),
+            best,
+        )
 
 
 def real_series(folder):

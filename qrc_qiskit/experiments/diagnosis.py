@@ -16,6 +16,7 @@ from ..learning import (
     Training,
     baseline_predictions,
     feature_count,
+    warmup_steps,
     with_trust,
 )
 from ..sampling import Backend, Laws, Samples
@@ -96,7 +97,7 @@ def error_budget(
     return rows
 
 
-def controls(setup: Setup, training: Training, *, noisy: bool) -> dict[str, float]:
+def controls(setup: Setup, *, noisy: bool) -> dict[str, float]:
     """The test NMSE when dephased after each step and, for a hybrid, from its lags alone."""
     design, job, problem, found = setup.design, setup.job, setup.problem, {}
     if max(design.sizes) <= _DEPHASED_QUBITS:
@@ -116,7 +117,7 @@ def controls(setup: Setup, training: Training, *, noisy: bool) -> dict[str, floa
     if job.readout.lags:
         lags = design.lag_features(problem.inputs, problem.rows(), job.readout)
         readout = Fitter(ReadoutSettings()).fit(
-            lags, problem.targets, training.train, training.validation
+            lags, problem.targets, *problem.split(warmup_steps(design, problem, job))
         )
         dataset = setup.source.dataset
         found["lags_only"] = dataset.test_nmse(dataset.decoded(setup.framing, readout(lags)))

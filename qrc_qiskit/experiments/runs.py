@@ -124,7 +124,7 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
         "test_nmse": final,
         "baselines": diagnosis.baseline_scores(setup),
         "controls": diagnosis.controls(
-            setup, training, noisy=backend.kind == "noisy" or job.execution.reset_error > 0
+            setup, noisy=backend.kind == "noisy" or job.execution.reset_error > 0
         ),
         "error_budget": diagnosis.error_budget(setup, backend, measured, final),
         "backend": str(job.execution.backend),

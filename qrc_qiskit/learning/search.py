@@ -20,6 +20,7 @@ from .settings import Recipe
 _WINDOWS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64, 100, 140, MAX_WINDOW)
 _AS_WELL = 1.02  # the ratio of validation errors that counts as a tie
 _MOST_EXAMPLES = 6000
+_MOST_EXAMPLES_IF_DEAR = 1000
 _DRAWN_EXAMPLES = 20_000  # close calls repeat the shots until they have seen this many
 _SEARCH_WARMUP = 20
 
@@ -68,6 +69,12 @@ def _draws(problem: Problem, recipe: Recipe) -> int:
     return 1 if slow else int(np.clip(_DRAWN_EXAMPLES // len(problem.inputs), 1, 8))
 
 
+def _most_examples(design: Design, features: int) -> int:
+    """Each qubit past six makes a step five times dearer, so wide reservoirs see shorter series."""
+    dear = any(one.qubits > 6 and engine_name(one) != "fermions" for one in design.reservoirs)
+    return max(_MOST_EXAMPLES_IF_DEAR if dear else _MOST_EXAMPLES, 6 * features)
+
+
 def _quick(recipe: Recipe) -> Recipe:
     """A product readout is slow to fit, so the polynomials that hold it make the rough choices."""
     if recipe.readout.kind != "multiplexed":
@@ -78,22 +85,22 @@ def _quick(recipe: Recipe) -> Recipe:
 
 def _best(designs: list[Design], problem: Problem, recipe: Recipe, features: int) -> Design:
     """Successive halving: all candidates on a short stretch, the better ones on longer ones."""
-    examples = max(400, 6 * features)
+    examples, most = max(400, 6 * features), _most_examples(designs[0], features)
     while len(designs) > 1:
         last = len(designs) <= 6
-        part = problem.stretch(max(examples, _MOST_EXAMPLES) if last else examples)
+        part = problem.stretch(most if last else examples)
         used, draws = (recipe, _draws(part, recipe)) if last else (_quick(recipe), 1)
         label = f"Comparing {len(designs)} reservoirs"
         errors = [validation_error(one, part, used, draws) for one in track(designs, label)]
         designs = [
             designs[i] for i in np.argsort(errors)[: 1 if last else max(4, len(designs) // 5)]
         ]
-        examples = max(examples, min(3 * examples, _MOST_EXAMPLES))
+        examples = min(3 * examples, most)
     return designs[0]
 
 
 def _shortest_window(design: Design, problem: Problem, recipe: Recipe, features: int) -> int:
-    part = problem.stretch(max(_MOST_EXAMPLES, 6 * features))
+    part = problem.stretch(_most_examples(design, features))
     draws, errors = _draws(part, recipe), {}
     goal = _AS_WELL * validation_error(design, part, recipe, draws) + 1e-9
     for window in track(_WINDOWS, "Choosing the window"):
