@@ -23,6 +23,7 @@ def main():
         "shots": lambda: shots.against_the_sampler(arguments.threads),
         "qpu": devices.qpu_time,
         "gates": devices.gate_counts,
+        "demo": scores.demo,
         "tasks": scores.tasks,
         "planner": scores.planner,
         "certificate": scores.certificate,

@@ -1,14 +1,15 @@
 """Wall time and peak memory of whole processes, as a user meets them."""
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from .measure import heading, row
 
@@ -31,25 +32,36 @@ COMMANDS = [
     "predict g 1000000.csv --out h.csv",
     "pac figure",
 ]
-PROGRAMS = [
-    "pass",
-    "qrc.read_series('1000000.csv')",
-    FIT.format(300, ""),
-    FIT.format(300_000, ""),
-    FIT.format(3000, "qubits=8"),
-    FIT.format(3000, "readout='multiplexed'"),
-    FIT.format(1000, "qubits=40, topology='chain', readout='linear'"),
-    "qrc.bounds.contraction(qrc.PartialTraceReservoir.random(6, seed=0), (0.25, 0.75))",
-]
+PROGRAMS = {
+    "`import qrc_qiskit`": "pass",
+    "`read_series`, a million rows": "qrc.read_series('1000000.csv')",
+    "`QRCRegressor` fit and predict, 300 steps": FIT.format(300, ""),
+    "The same, 300,000 steps": FIT.format(300_000, ""),
+    "The same, 3000 steps, 8 qubits": FIT.format(3000, "qubits=8"),
+    "The same, 3000 steps, multiplexed": FIT.format(3000, "readout='multiplexed'"),
+    "The same, 1000 steps, a chain of 40": FIT.format(
+        1000, "qubits=40, topology='chain', readout='linear'"
+    ),
+    "`bounds.contraction`, 6 qubits": "
+    ""
+    ""
+    ""qrc.bounds.contraction(qrc.PartialTraceReservoir.random(6, seed=0), (0.25, 0.75))",
+}
 
 
 def measured(arguments, folder):
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    """The memory is sampled, and summed over the process and its workers."""
+    started, peak = time.perf_counter(), 0
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen([sys.executable, *arguments], cwd=folder, **quiet)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(one.memory_info().rss for one in family))
+        time.sleep(0.02)
+    if process.returncode:
         raise SystemExit(f"{arguments} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / 1000
+    return time.perf_counter() - started, peak / 1e6
 
 
 def timings():
@@ -67,6 +79,5 @@ def timings():
                 0
             ] + " --backend fake_boston" * ("fake" in command)
             row(f"`qrc {shown}`", *measured(["-m", "qrc_qiskit.cli", *arguments], folder))
-        for program in PROGRAMS:
-            shown = "import qrc_qiskit" if program == "pass" else program
-            row(f"`{shown}`", *measured(["-c", f"import qrc_qiskit as qrc; {program}"], folder))
+        for shown, program in PROGRAMS.items():
+            row(shown, *measured(["-c", f"import qrc_qiskit as qrc; {program}"], folder))

@@ -11,6 +11,7 @@ from qrc_qiskit import bounds, experiments
 from qrc_qiskit.data import TASKS
 from qrc_qiskit.experiments import diagnosis
 
+from .devices import DEMO
 from .measure import heading, row
 
 SEEDS = range(5)
@@ -91,6 +92,14 @@ def real_series(folder):
         ratios = np.array(scores) / results[0]["baselines"]["persistence"]
         ours, *others = np.median(ratios, axis=0)
         row(name, ours, ratios[:, 0].max(), *others)
+
+
+def demo():
+    heading("The demo job's test NMSE for seeds 0 to 4", "Backend", *SEEDS, "Median")
+    for backend in ("aer", "fake_boston"):
+        job = experiments.load_job(DEMO).overridden(backend)
+        found = [experiments.run_job(job.changed(seed=s)).result["test_nmse"] for s in SEEDS]
+        row(backend, *found, np.median(found))
 
 
 def planner():

@@ -23,7 +23,7 @@ def examples(page):
     return re.findall(r"^```(python|sh|toml)\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda path: path.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda path: path.name)
 def test_examples(page, qrc_command):
     shutil.copytree(ROOT / "jobs", "jobs")
     months = pd.period_range("2000-01", periods=200, freq="M")

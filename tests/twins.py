@@ -4,6 +4,7 @@ from functools import reduce
 
 import numpy as np
 from scipy.linalg import expm
+from scipy.stats import binom
 
 X, Y, Z = np.array([[0, 1], [1, 0]]), np.array([[0, -1j], [1j, 0]]), np.diag([1.0, -1.0])
 
@@ -89,8 +90,9 @@ def assert_exact(actual, expected):
 
 
 def assert_same_law(samples, expected_z, expected_zz=None):
-    """Z's, and ZZ's if given, lie within five standard errors."""
+    """Z's, and ZZ's if given, pass exact binomial tests that a true law fails once in 10,000."""
     for seen, expected in ((samples.z, expected_z), (samples.zz, expected_zz)):
         if expected is not None:
-            errors = np.sqrt((1 - expected**2).clip(1e-4) / samples.shots)
-            assert np.abs((seen - expected) / errors).max() < 5
+            law = binom(samples.shots, ((1 + expected) / 2).clip(0, 1))
+            zeros = np.round(samples.shots * (1 + seen) / 2)
+            assert np.minimum(law.cdf(zeros), law.sf(zeros - 1)).min() > 2.5e-5 / seen.size

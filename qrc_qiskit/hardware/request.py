@@ -51,13 +51,15 @@ class Request:
             # Until something is sent, compiling again costs nothing and uses today's calibration.
             if build is not None and not any(self._folder.glob("chunk-*.json")):
                 self._create(build())
-            self.record = storage.read_record(self._folder / "request.json")
+            self.record: dict[str, Any] = storage.read_record(self._folder / "request.json")
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
         """One lock for the whole store, since the budget is shared."""
         with storage.exclusive(store_folder(), wait=True):
             self._synchronise()
+            if (path := self._folder / "request.json").exists():
+                self.record = storage.read_record(path)  # another process may have compiled anew
             yield
 
     def _synchronise(self) -> None:
@@ -198,7 +200,6 @@ class Request:
             if not (missing := self.missing()):
                 return
             seconds, left = _allowance(missing, budget)
-            self.record = storage.read_record(self._folder / "request.json")
             with (self._folder / "circuits.qpy").open("rb") as file:
                 circuits, arrays = qpy.load(file), self.arrays()
             with self._provider.batch(len(missing), seconds):

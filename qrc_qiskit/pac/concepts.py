@@ -160,10 +160,15 @@ class ConceptClass:
         alpha = real("alpha", alpha, 0, 1, strict=True)
         if len(self.concepts) < 2:
             raise ValueError("a single concept has no other to be told from")
-        return self.indistinguishable(alpha) or min(
-            (pair.chernoff_rate(alpha) for pair in track(self._pairs, "Comparing concepts")),
-            key=lambda witness: witness.rate,
-        )
+        best = self.indistinguishable(alpha)
+        pairs = sorted(self._pairs, key=lambda pair: pair.least_rate(alpha))
+        for pair in track(pairs, "Comparing concepts"):
+            if best is not None and best.rate <= pair.least_rate(alpha):
+                break
+            found = pair.chernoff_rate(alpha)
+            best = found if best is None or found.rate < best.rate else best
+        assert best is not None
+        return best
 
     def chernoff_rate(self, alpha: float) -> float:
         """Lambda(alpha), equation (13)."""

@@ -105,6 +105,11 @@ class Pair:
         exact = found.success and self.overlap(found.x)[0] > 1 - 1e-10
         return self._witness(0.0, found.x) if exact else None
 
+    def least_rate(self, alpha: float) -> float:
+        """If one concept holds the other, the labels' frequencies alone differ by 5 alpha / 6."""
+        nested = np.ptp(self.concepts[0] - self.concepts[1]) < 2
+        return -np.log1p(-((5 * alpha / 6) ** 2)) / 2 if nested else 0.0
+
     def chernoff_rate(self, alpha: float) -> Witness:
         """This pair's share of the infimum (13)."""
         sums, rows, limits = self._constraints(alpha)

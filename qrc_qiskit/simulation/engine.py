@@ -24,6 +24,7 @@ class Engine(ABC):
     start: np.ndarray
     trace_row: np.ndarray
     lanes: int  # the batch size that runs best
+    stretch = 200  # times the qubits: the fewest steps in a lane that repay repairing its seam
     tuned_after: float = np.inf  # the number of steps that repays building ``tuned()``
 
     def load(self, vectors: np.ndarray) -> Any:

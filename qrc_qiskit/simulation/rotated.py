@@ -50,6 +50,8 @@ def _rotate(matrix: np.ndarray, block: np.ndarray) -> np.ndarray:
 class RotatedEngine(Engine):
     """The channel of the sector engine ``plain``, from its unitaries and its blocks' members."""
 
+    stretch = 700
+
     def __init__(
         self, plain: Engine, unitaries: list[np.ndarray], members: list[np.ndarray], alpha: float
     ) -> None:

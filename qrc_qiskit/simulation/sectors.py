@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..reservoirs import PartialTraceReservoir, Reservoir, breadth_first
-from .engine import Engine
+from .engine import Engine, MatrixEngine
 
 MAX_SECTOR_QUBITS = 12
 
@@ -112,7 +112,7 @@ class SectorEngine(Engine):
         self.lanes = max(1, min(64, 16_000 // len(self.start)))
         self._unitaries = blocks
         if self.qubits <= 5:
-            self.tuned_after = len(self.start) ** 2 / 100
+            self.tuned_after = len(self.start) / 5
         elif self.qubits >= 7 and not self._real:
             self.tuned_after = 5000 if self.qubits == 7 else 300
 
@@ -122,6 +122,21 @@ class SectorEngine(Engine):
         from .rotated import RotatedEngine
 
         return RotatedEngine(self, self._unitaries, self._members, self._alpha)
+
+    def dense(self) -> MatrixEngine:
+        """Written out from the Kraus operators, which is far quicker than stepping a basis."""
+        ends = np.cumsum([0, *np.square(self._sizes)])
+        places, steps = list(map(slice, ends, ends[1:])), np.zeros((2, ends[-1], ends[-1]))
+        for target, (_, adjoints) in zip(places, self._kraus, strict=True):
+            for ancilla, source, _, adjoint in adjoints:
+                both = adjoint.T.conj()[:, None, :, None] * adjoint.T[:, None]
+                block = both.real + both.imag.swapaxes(2, 3)
+                steps[ancilla, target, places[source]] = block.reshape(-1, len(adjoint) ** 2)
+        steps *= 1 - self._alpha
+        diagonal = np.flatnonzero(self.trace_row)
+        steps[:, :, diagonal] += self._alpha * self.start[:, None]
+        laws = np.eye(ends[-1])[diagonal[self._order]]
+        return MatrixEngine(self.name, steps[0], steps[1], self.start, self.trace_row, laws)
 
     def _kraus_for(self, ones: int, unitaries: list[np.ndarray]) -> tuple[np.ndarray, list[Any]]:
         """The operators that lead into one block: side by side, and as a list of adjoints."""

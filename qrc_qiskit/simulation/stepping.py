@@ -11,7 +11,6 @@ from .._progress import track
 from .engine import Engine
 
 _SEAM_ERROR = 1e-11  # shared among all the seams of a series
-_SHORTEST_STRETCH = 200
 _CHECK_EVERY = 16
 _LONGEST_TABULATED = 14
 
@@ -117,7 +116,7 @@ class Dynamics:
             return following, read(seen)
 
         width = 2**engine.qubits if table is None else len(table)
-        lanes = max(1, min(engine.lanes, len(inputs) // (_SHORTEST_STRETCH * engine.qubits)))
+        lanes = max(1, min(engine.lanes, len(inputs) // (engine.stretch * engine.qubits)))
         while (result := self._stretches(inputs, step, width, lanes)) is None:
             lanes = max(1, lanes // 32)
         return result
