@@ -42,10 +42,9 @@ PROGRAMS = {
     "The same, 1000 steps, a chain of 40": FIT.format(
         1000, "qubits=40, topology='chain', readout='linear'"
     ),
-    "`bounds.contraction`, 6 qubits": "
-    ""
-    ""
-    ""qrc.bounds.contraction(qrc.PartialTraceReservoir.random(6, seed=0), (0.25, 0.75))",
+    "`bounds.contraction`, 6 qubits": (
+        "qrc.bounds.contraction(qrc.PartialTraceReservoir.random(6, seed=0), (0.25, 0.75))"
+    ),
 }
 
 
