@@ -31,10 +31,9 @@ def peak_megabytes(call):
 
 
 def timed_with_memory(call):
-    """Seconds, peak megabytes and the result. A slow call runs once, and pays for the tracing."""
-    found = []
-    slow, memory = timed(lambda: peak_megabytes(lambda: found.append(call())), budget=1e-9)
-    return slow if slow > 5 else timed(call)[0], memory, found[0]
+    """Seconds, peak megabytes and the result. Tracing slows a call, so it gets one of its own."""
+    seconds, result = timed(call)
+    return seconds, peak_megabytes(call), result
 
 
 def check_agreement(ours, theirs, tolerance=1e-10):
