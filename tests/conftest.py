@@ -36,15 +36,24 @@ def ibm(tmp_path, monkeypatch):
     """The stand-in for IBM's service, with an account for it in the environment."""
     from stand_in import StandIn
 
-    from qrc_qiskit.hardware import request
+    from qrc_qiskit.hardware import attempts, ledger
 
-    monkeypatch.setattr(request, "GRACE_SECONDS", 0.5)
+    monkeypatch.setattr(attempts, "GRACE_SECONDS", 0.5)
+    monkeypatch.setattr(ledger, "_SUBMISSIONS_PER_MINUTE", 100)
     (empty := tmp_path / "no-credentials").touch()
     with StandIn() as service:
         for name, value in service.environment(empty).items():
             monkeypatch.setenv(name, value)
         yield service
         service.shutdown()
+
+
+@pytest.fixture
+def three_chunks(monkeypatch):
+    """Divide 1200 executions among three jobs."""
+    from qrc_qiskit.hardware import workload
+
+    monkeypatch.setitem(workload.LIMITS, "executions", 400)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import json
 import re
 import threading
 import time
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 from urllib.parse import parse_qs, urlparse
@@ -20,17 +21,27 @@ from qiskit_ibm_runtime.quantum_program.converters.converters_2_0 import quantum
 
 TOKEN = "secret-token-of-the-stand-in"
 CRN = "crn:v1:bluemix:public:quantum-computing:us-east:a/account:instance::"
+PAID_CRN = CRN.replace(":instance:", ":paid:")
 DEVICES = ("manila", "boston", "miami")
 
 
 class StandIn(ThreadingHTTPServer):
-    """``jobs`` holds all that was ever submitted. With ``hold``, they stay queued."""
+    """``jobs`` holds all that was ever submitted. With ``hold``, they stay queued.
+
+    Billing follows IBM's: a job needs ``charge`` seconds, and is stopped and billed at its cap if
+    that is lower. A failure is billed 0. While ``pending``, no bill is final. An instance sees only
+    its own jobs, and past its ``allowance`` they wait.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.jobs, self.faults, self.batches = {}, [], []
         self.hold, self.plan, self.failing, self.flip = False, "free", 0, 0.0
         self.lag, self.charge = 0, 3  # listings that miss a stored job; seconds billed for one
+        self.pending, self.allowance, self.stubborn = False, None, False
+        self.instances = {CRN: "lab"}
+        self.timed = None  # the seconds that a result's chunk_timing spans
+        self.drift = lambda properties: None  # changes the calibration under which jobs run
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def environment(self, empty_file):
@@ -52,16 +63,33 @@ class StandIn(ThreadingHTTPServer):
     def live(self):
         return [job for job in self.jobs.values() if job["state"] not in ("Cancelled", "Failed")]
 
+    def billed(self, instance=None):
+        return sum(job["used"] for job in self.jobs.values() if instance in (None, job["instance"]))
+
+    def usage(self, instance):
+        if self.allowance is None:
+            return {}
+        used = self.billed(instance)
+        return {
+            "usage_limit_seconds": self.allowance,
+            "usage_consumed_seconds": used,
+            "usage_limit_reached": used >= self.allowance,
+        }
+
     def described(self, job):
-        if job["state"] == "Queued" and not self.hold:
-            job["state"] = "Completed"
+        waits = self.hold or self.usage(job["instance"]).get("usage_limit_reached")
+        if job["state"] == "Queued" and not waits:
+            job["used"], job["finished"] = min(self.charge, job["cost"]), now()
+            job["state"] = "Completed" if self.charge <= job["cost"] else "Cancelled"
         state = {"status": job["state"]}
         if job["state"] == "Failed":
             state |= {"reason": "the fridge warmed up", "reason_code": 9999}
-        fields = {name: job[name] for name in ("id", "backend", "tags")}
+        elif job["state"] == "Cancelled" and job["used"] == job["cost"]:
+            state |= {"reason": "RAN TOO LONG", "reason_code": 1305}
+        fields = {name: job[name] for name in ("id", "backend", "tags", "created")}
         return {**fields, "program": {"id": job["program_id"]}, "state": state}
 
-    def route(self, request, query, body):
+    def route(self, request, query, body, instance):
         if request.endswith("/identity/token"):
             if TOKEN.encode() not in body:
                 return 400, {"errorMessage": "Provided API key could not be found."}
@@ -69,48 +97,69 @@ class StandIn(ThreadingHTTPServer):
             payload = base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip("=")
             return 200, {"access_token": f"e30.{payload}.c2ln"}
         if request.endswith("/resources/search"):
-            item = {"crn": CRN, "name": "lab", "tags": [], "service_plan_unique_id": "plan"}
-            return 200, {"items": [{**item, "doc": {"extensions": {"any": 1}}}]}
-        if request == "GET /plan":
-            name = {"en": {"display_name": "open" if self.plan == "free" else "premium"}}
-            return 200, {"overview_ui": name, "metadata": {"pricing": {"type": self.plan}}}
+            items = [
+                {"crn": crn, "name": name, "service_plan_unique_id": f"plan-{name}"}
+                | {"tags": [], "doc": {"extensions": {"any": 1}}}
+                for crn, name in self.instances.items()
+            ]
+            return 200, {"items": items}
+        if request.startswith("GET /plan-"):
+            plan = self.plan if request.endswith("-lab") else "paid"
+            name = {"en": {"display_name": "open" if plan == "free" else "premium"}}
+            return 200, {"overview_ui": name, "metadata": {"pricing": {"type": plan}}}
         if request == "GET /backends":
             online = {"status": {"name": "online"}, "qubits": 5, "queue_length": 0}
             return 200, {"devices": [{"name": f"ibm_{name}", **online} for name in DEVICES]}
         if match := re.fullmatch(r"GET /backends/ibm_(\w+)/(configuration|properties)", request):
             folder = files("qiskit_ibm_runtime") / "fake_provider" / "backends" / match[1]
             name = f"{'conf' if match[2] == 'configuration' else 'props'}_{match[1]}.json"
-            return 200, json.loads((folder / name).read_text()) | {
-                "backend_name": f"ibm_{match[1]}"
-            }
-        if request.endswith(("/status", "/instances/usage")):
+            reply = json.loads((folder / name).read_text()) | {"backend_name": f"ibm_{match[1]}"}
+            if "updated_before" in query:
+                self.drift(reply)
+            return 200, reply
+        if request.endswith("/instances/usage"):
+            return 200, self.usage(instance)
+        if request.endswith("/status"):
             return 200, {"state": True, "status": "active"}
         if "/sessions" in request:
             self.batches.append(request)
             return 200, {"id": "batch"}
         if request == "POST /jobs":
             job = json.loads(body) | {"id": f"job{len(self.jobs)}", "bytes": len(body)}
+            job |= {"instance": instance, "created": now(), "used": 0}
             self.failing -= 1
             self.jobs[job["id"]] = job | {"state": "Failed" if self.failing >= 0 else "Queued"}
             return 200, {"id": job["id"], "backend": job["backend"]}
+        visible = {
+            name: job
+            for name, job in self.jobs.items()
+            if job["instance"] == instance and not job.get("deleted")
+        }
         if request == "GET /jobs":
-            tagged = [job for job in self.jobs.values() if set(query["tags"]) <= set(job["tags"])]
+            tagged = [job for job in visible.values() if set(query["tags"]) <= set(job["tags"])]
             if tagged and self.lag:
                 self.lag, tagged = self.lag - 1, []
             return 200, {"jobs": list(map(self.described, tagged)), "count": len(tagged)}
-        if match := re.fullmatch(r"\w+ /jobs/(\w+)/?(\w*)", request):
-            job = self.jobs[match[1]]
-            if match[2] == "cancel":
-                if job["state"] != "Queued":
-                    return 409, {}
-                job["state"] = "Cancelled"
-            elif match[2] == "metrics":
-                seconds = self.charge if job["state"] == "Completed" else 0
-                return 200, {"usage": {"status": "completed", "qpu_charge_time_seconds": seconds}}
-            elif match[2] == "results":
-                return 200, {} if job["state"] == "Failed" else self.results(job)
-            return 200, self.described(job)
+        if (match := re.fullmatch(r"\w+ /jobs/(\w+)/?(\w*)", request)) and match[1] in visible:
+            return self.job_route(visible[match[1]], match[2])
         return 404, {"errors": [{"message": request}]}
+
+    def job_route(self, job, part):
+        is_live = job["state"] in ("Queued", "Running")
+        if part == "cancel":
+            if not is_live or self.stubborn:
+                return 409, {}
+            job["state"] = "Cancelled"
+            return 204, None
+        if part == "metrics":
+            is_final = not (is_live or self.pending)
+            usage = {"status": "complete" if is_final else "pending"}
+            usage["qpu_charge_time_seconds"] = job["used"] if is_final else 0
+            return 200, {"usage": usage, "timestamps": {"finished": job.get("finished")}}
+        if part == "results":
+            has_results = job["state"] == "Completed" and not job.get("empty")
+            return (200, self.results(job)) if has_results else (204, None)
+        return 200, self.described(job)
 
     def results(self, job):
         if "results" not in job:
@@ -130,13 +179,19 @@ class StandIn(ThreadingHTTPServer):
                     schema.QuantumProgramResultItemModel(results=registers, metadata=metadata)
                 )
             sent = job["params"]["quantum_program"]
+            times = [datetime.fromtimestamp(seconds, UTC) for seconds in (0, self.timed or 0)]
+            spans = [schema.ChunkSpan(start=times[0], stop=times[1], parts=[])]
             job["results"] = schema.QuantumProgramResultModel(
                 data=items,
-                metadata=schema.MetadataModel(chunk_timing=[]),
+                metadata=schema.MetadataModel(chunk_timing=spans if self.timed else []),
                 passthrough_data=sent["passthrough_data"],
                 semantic_role=sent["semantic_role"],
             ).model_dump(mode="json")
         return job["results"]
+
+
+def now():
+    return datetime.fromtimestamp(time.time(), UTC).isoformat()
 
 
 def execute(circuit, values, shots, rng):
@@ -188,14 +243,15 @@ class Handler(BaseHTTPRequestHandler):
         if fault and fault["skip"]:
             fault["skip"], fault = fault["skip"] - 1, None
         if fault is None or fault["served"]:
-            status, reply = self.server.route(request, parse_qs(url.query), body)
+            instance = self.headers.get("Service-CRN")
+            status, reply = self.server.route(request, parse_qs(url.query), body, instance)
         if fault is not None:
             self.server.faults.remove(fault)
             if callable(fault["fault"]):
                 fault["fault"]()
                 return  # without a reply, the connection drops
             status, reply = fault["fault"], {"errors": [{"message": "injected"}]}
-        content = json.dumps(reply).encode()
+        content = b"" if reply is None else json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(content)))

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +19,9 @@ Backend = Annotated[
     str | None, Option(metavar="NAME", help="numpy, aer, fake_boston, ibm_boston, ...")
 ]
 Shots = Annotated[str | None, Option(metavar="N", help='Shots per time step, or "exact".')]
+Budget = Annotated[
+    float | None, Option(metavar="SECONDS", min=0, help="The most QPU time to spend in 28 days.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Spend QPU time without asking.")]
 Columns = Annotated[
@@ -60,9 +64,11 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, [])}
 
 
-def read_job(path: Path, backend: str | None, shots: str | None) -> "experiments.Job":
+def read_job(
+    path: Path, backend: str | None, shots: str | None, budget: float | None = None
+) -> "experiments.Job":
     """A job file with the command line's overrides."""
-    return experiments.load_job(path).overridden(backend, shots)
+    return experiments.load_job(path).overridden(backend, shots, budget)
 
 
 def run_folder(out: Path | None, source: Path, suffix: str = "") -> Path:
@@ -80,11 +86,24 @@ def show(result: Any, lines: Iterable[str], as_json: bool, folder: Path | None =
         typer.echo("\n".join([*lines, *([f"Report: {folder / 'report.html'}"] if folder else [])]))
 
 
-def require_approval(backend: Any, yes: bool) -> None:
-    """Ask before a command that has no plan spends QPU time."""
-    from ..sampling import resolve_backend
+def approval(yes: bool) -> AbstractContextManager[None]:
+    """Within this block, show the cost and ask, once, before any QPU time is spent."""
+    from .. import hardware
 
-    if not yes and resolve_backend(backend).kind == "remote":
-        typer.confirm(
-            f"This spends QPU time on {backend}, within the budget. Go on?", abort=True, err=True
-        )
+    is_approved = False
+
+    def ask(quote: hardware.Quote) -> None:
+        nonlocal is_approved
+        if not is_approved:  # the first quote of a closed loop covers all its steps
+            lines = experiments.quote_lines(quote.to_dict())
+            typer.echo("\n".join([f"On {quote.backend}, in estimates:", *lines]), err=True)
+            quote.check()
+            if not (is_approved := confirmed(quote.backend, quote.seconds, yes)):
+                raise ValueError("not approved; nothing was sent")
+
+    return hardware.asking_first(ask)
+
+
+def confirmed(backend: str, seconds: float, yes: bool) -> bool:
+    """Ask whether to spend QPU time, unless ``--yes`` has answered."""
+    return yes or typer.confirm(f"Spend about {seconds:,.1f} s on {backend}?", err=True)

@@ -1,17 +1,37 @@
 """Commands for devices."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from .. import experiments, hardware, sampling
-from .common import Backend, Folder, JobFile, Json, Out, Shots, Yes, read_job, run_folder, show
+from .common import (
+    Backend,
+    Budget,
+    Folder,
+    JobFile,
+    Json,
+    Out,
+    Shots,
+    Yes,
+    confirmed,
+    read_job,
+    run_folder,
+    show,
+)
 
 
-def plan(job: JobFile, backend: Backend = None, shots: Shots = None, json: Json = False) -> None:
+def plan(
+    job: JobFile,
+    backend: Backend = None,
+    shots: Shots = None,
+    budget: Budget = None,
+    json: Json = False,
+) -> None:
     """Estimate a job's cost and score on a device. Nothing is sent."""
-    settings = read_job(job, backend, shots)
+    settings = read_job(job, backend, shots, budget)
     if sampling.resolve_backend(settings.execution.backend).kind in ("numpy", "aer"):
         settings = settings.overridden(experiments.DEFAULT_FAKE)
     result = experiments.make_plan(experiments.Setup.choose(settings))
@@ -19,37 +39,47 @@ def plan(job: JobFile, backend: Backend = None, shots: Shots = None, json: Json 
 
 
 def submit(
-    job: JobFile,
+    job: Annotated[
+        Path, typer.Argument(metavar="JOB", help="A job file, or a run folder to finish.")
+    ],
     out: Out = None,
     backend: Backend = None,
     shots: Shots = None,
+    budget: Budget = None,
     yes: Yes = False,
     wait: Annotated[bool, typer.Option("--wait", help="Collect the results too.")] = False,
     json: Json = False,
 ) -> None:
-    """Show the plan, ask, and send what is missing to a device."""
+    """Show the plan, ask, and send what is missing to a device. A fake gives a rehearsal."""
 
     def approve(plan: dict[str, Any], seconds: float) -> bool:
         typer.echo("\n".join(experiments.plan_lines(plan)), err=json)
-        return yes or typer.confirm(f"Spend about {seconds:,.1f} s on {plan['backend']}?", err=True)
+        return confirmed(plan["backend"], seconds, yes)
 
-    folder = run_folder(out, job)
-    finished = experiments.submit(read_job(job, backend, shots), folder, approve)
+    if job.is_dir():
+        if backend or shots or (out and out.resolve() != job.resolve()):
+            raise ValueError("a run folder is finished as it began: drop --backend, --shots, --out")
+        folder, finished = job, experiments.resume(job, approve, budget)
+    else:
+        folder = run_folder(out, job)
+        finished = experiments.submit(read_job(job, backend, shots, budget), folder, approve)
     if finished is None and not wait:
-        _show_chunks(experiments.status(folder), folder, json)
+        status(folder, json)
     else:
         result = (finished or experiments.collect(folder)).result
         show(result, experiments.run_findings(result), json, folder)
 
 
 def _show_chunks(chunks: list[dict[str, Any]], folder: Path, json: bool) -> None:
-    collected = (folder / "result.json").exists()
+    collected = experiments.stored_result(folder) is not None
     if collected:
         advice = "The run is complete."
-    elif chunks and all(chunk["state"] in ("queued", "running", "done") for chunk in chunks):
-        advice = "qrc collect waits for the jobs, and writes the report."
-    else:
+    elif not chunks:
         advice = "Repeat the command that made this folder to do only what is missing."
+    elif any(chunk["is_missing"] for chunk in chunks):
+        advice = f"qrc submit {shlex.quote(str(folder))} sends only what is missing."
+    else:
+        advice = "qrc collect waits for the jobs, and writes the report."
     show(
         {"chunks": chunks, "complete": collected},
         [*map(hardware.describe_chunk, chunks), advice],
@@ -59,7 +89,9 @@ def _show_chunks(chunks: list[dict[str, Any]], folder: Path, json: bool) -> None
 
 def status(folder: Folder, json: Json = False) -> None:
     """Show the state of a run's jobs."""
-    _show_chunks(experiments.status(folder), folder, json)
+    _show_chunks(chunks := experiments.status(folder), folder, json)
+    if unchecked := [chunk for chunk in chunks if chunk["error"]]:
+        raise hardware.HardwareError(hardware.describe_chunk(unchecked[0]))
 
 
 def collect(folder: Folder, json: Json = False) -> None:
@@ -69,7 +101,7 @@ def collect(folder: Folder, json: Json = False) -> None:
 
 
 def cancel(folder: Folder, json: Json = False) -> None:
-    """Cancel a run's unfinished jobs."""
+    """Cancel a run's unfinished jobs. This fails if one may still be queued."""
     _show_chunks(experiments.cancel(folder), folder, json)
 
 

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from .. import experiments, learning
 from .common import (
     Backend,
+    Budget,
     Columns,
     Folder,
     JobFile,
@@ -17,10 +18,10 @@ from .common import (
     Out,
     Shots,
     Yes,
+    approval,
     given,
     read_job,
     reads_a_file,
-    require_approval,
     run_folder,
     show,
 )
@@ -100,15 +101,20 @@ def predict(
     ] = None,
     backend: Backend = None,
     shots: Shots = None,
+    budget: Budget = None,
     yes: Yes = False,
     **reading: Any,
 ) -> None:
     """Apply a saved model to new data."""
-    if out is not None and out.resolve() in (file.resolve(), model.resolve()):
-        raise ValueError(f"--out would overwrite {out}")
-    loaded = learning.Model.load(model, **given(backend=backend, shots=shots))
-    require_approval(loaded.recipe.execution.backend, yes)
-    table, notes = experiments.predict_file(loaded, file, column or [], horizon, **reading)
+    from .. import storage
+
+    if out is not None:
+        if out.resolve() == file.resolve():
+            raise ValueError(f"--out would overwrite {out}")
+        storage.check_output(out, lambda start: start.startswith(b"time,prediction"))
+    loaded = learning.Model.load(model, **given(backend=backend, shots=shots, budget=budget))
+    with approval(yes):
+        table, notes = experiments.predict_file(loaded, file, column or [], horizon, **reading)
     if out is None:
         typer.echo(experiments.to_csv(table), nl=False)
     else:
@@ -126,13 +132,16 @@ def refit(
     deploy_shots: float | None = None,
     zz: bool | None = None,
     box: bool | None = None,
+    shots: Annotated[
+        int | None, Option(metavar="N", help="Use only this many of each step's shots.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Fit another readout to a run's stored counts."""
     readout = given(
         kind=kind, degree=degree, ridge=ridge, lags=lags, deploy_shots=deploy_shots, zz=zz, box=box
     )
-    result = experiments.refit(folder, out, **readout).result
+    result = experiments.refit(folder, out, shots, **readout).result
     show(result, experiments.run_findings(result), json, out)
 
 
@@ -148,8 +157,6 @@ def shots(
     json: Json = False,
 ) -> None:
     """Predict the error against shots, with a finished run as the pilot."""
-    from .. import storage
-
     planner = experiments.planner_of(folder)
     curve = {count: planner.predict(count) for count in (16, 64, 256, 1024, 4096, 16384)}
     result: dict[str, Any] = {"predicted_nmse": curve}
@@ -159,14 +166,23 @@ def shots(
         result["shots"] = planner.shots_for(nmse)
         lines.append(f"An NMSE of {nmse:g} needs about {result['shots']:,} shots.")
     if qpu_seconds is not None:
-        plan = storage.read_record(folder / "plan.json") if (folder / "plan.json").exists() else {}
-        cost = seconds_per_shot or plan.get("seconds_per_shot", learning.UNTILED_SECONDS_PER_SHOT)
-        result["allocation"] = best = planner.allocate(qpu_seconds, cost)
+        prices: dict[str, Any] = {"seconds_per_shot": seconds_per_shot}
+        if seconds_per_shot is None:
+            prices = experiments.prices_of(folder)
+        result["allocation"] = best = planner.allocate(qpu_seconds, **prices)
+        result |= prices
         lines.append(
-            f"At {cost * 1e6:.3g} us a shot, spend {qpu_seconds:g} s on {best.steps:,} "
-            "training steps "
-            f"of {best.shots:,} shots, for an NMSE of about {best.nmse:.3g}."
+            f"At {prices['seconds_per_shot'] * 1e6:.3g} us a shot, spend {qpu_seconds:g} s on "
+            f"{best.steps:,} training steps of {best.shots:,} shots, for an NMSE of about "
+            f"{best.nmse:.3g}."
         )
+        if "job_seconds" in prices:
+            lines.append(
+                f"That includes {prices['job_seconds']:.1f} s to start the jobs, and "
+                f"{prices['seconds_per_step'] * 1e3:.2g} ms to load each step."
+            )
+        elif seconds_per_shot is None:
+            lines.append("That is the price without tiles; a run on a fake gives a device's own.")
     show(result, lines, json)
 
 

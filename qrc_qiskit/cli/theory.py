@@ -13,9 +13,9 @@ from .common import (
     Out,
     Shots,
     Yes,
+    approval,
     given,
     read_job,
-    require_approval,
     run_folder,
     show,
 )
@@ -80,8 +80,8 @@ def learn(
 ) -> None:
     """Measure a learner's failure rate against the number of examples."""
     job = experiments.load_pac_job(file)
-    require_approval(backend or job.learner.backend, yes)
-    found = job.experiment(**given(name=learner, backend=backend))
+    with approval(yes):
+        found = job.experiment(**given(name=learner, backend=backend))
     if out is not None:
         _draw(out, experiments.plots.plot_experiment, found)
     show(vars(found), [str(found), str(found.bounds)], json)
@@ -102,4 +102,5 @@ def _draw(path: Path, plot: Any, content: Any) -> None:
     from .. import storage
 
     path = path if path.suffix else path / "figure.png"
+    storage.check_output(path)
     storage.write_bytes(path, experiments.picture(plot, content, form=path.suffix[1:].lower()))

@@ -2,14 +2,17 @@ from . import plots as plots
 from .exports import export as export
 from .findings import bound_lines as bound_lines
 from .findings import plan_lines as plan_lines
+from .findings import quote_lines as quote_lines
 from .findings import run_findings as run_findings
 from .findings import study_findings as study_findings
+from .folders import stored_result as stored_result
 from .jobs import Job as Job
 from .jobs import load_job as load_job
 from .pac_jobs import PacJob as PacJob
 from .pac_jobs import load_pac_job as load_pac_job
 from .plans import DEFAULT_FAKE as DEFAULT_FAKE
 from .plans import make_plan as make_plan
+from .plans import prices_of as prices_of
 from .predictions import predict_file as predict_file
 from .reports import picture as picture
 from .runs import Run as Run
@@ -21,6 +24,7 @@ from .studies import Study as Study
 from .studies import run_study as run_study
 from .submissions import cancel as cancel
 from .submissions import collect as collect
+from .submissions import resume as resume
 from .submissions import status as status
 from .submissions import submit as submit
 from .tables import to_csv as to_csv

@@ -65,7 +65,9 @@ def error_budget(
 ) -> list[dict[str, Any]]:
     """Each rung's test NMSE, with the readout refitted, and its Z's distance from the last's.
 
-    A rung that no engine can simulate is left out.
+    A rung that no engine can simulate is left out. For a device or a rehearsal, "finite shots" is
+    simulated too, and a last rung holds what was measured. Its distance is the device's own
+    departure from the simulation, with the share of shot noise taken out.
     """
     design, job, inputs = setup.design, setup.job, setup.problem.inputs
     exact, rungs = ExecutionSettings(backend="numpy", shots=None), {}
@@ -83,7 +85,7 @@ def error_budget(
 
     def add(name: str, error: float, found: Sequence[Measurement]) -> None:
         nonlocal z_before
-        z = np.concatenate([group.z for group in found], axis=1)
+        z = _joined_z(found)
         change = None if z_before is None else float(np.sqrt(np.square(z - z_before).mean()))
         rows.append({"rung": name, "test_nmse": error, "z_rms_change": change})
         z_before = z
@@ -93,8 +95,38 @@ def error_budget(
             found = rung[0].measure(inputs, rung[1], job.seed, zz=job.readout.zz)
             error, last = score(setup, found), rung
         add(name, error, found)
-    add("finite shots", final, measured)
-    return rows
+    if not _was_submitted(measured[0]):
+        add("finite shots", final, measured)
+        return rows
+    departure = {"z_rms_change": None, "z_rms_resolution": None}
+    if last is not None:
+        expected, shots = z_before, last[1].model_copy(update={"shots": job.execution.shots})
+        drawn = design.measure(inputs, shots, job.seed, zz=job.readout.zz)
+        add("finite shots", score(setup, drawn), drawn)
+        departure = _departure(_joined_z(measured) - expected, _joined_z(drawn) - expected)
+    return [*rows, {"rung": "device", "test_nmse": final, **departure}]
+
+
+def _was_submitted(measured: Measurement) -> bool:
+    details = getattr(measured, "details", {})
+    return details.get("submitted", details.get("engine") == "device")
+
+
+def _joined_z(measured: Sequence[Measurement]) -> np.ndarray:
+    return np.concatenate([group.z for group in measured], axis=1)
+
+
+def _departure(seen: np.ndarray, simulated: np.ndarray) -> dict[str, Any]:
+    """The RMS error that shots do not explain, and the least one that these shots could show.
+
+    Independent errors add in squares. The resolution is two standard errors of that difference.
+    """
+    excess = (np.square(seen) - np.square(simulated)).mean(axis=1)
+    resolution = 2 * excess.std(ddof=1) / np.sqrt(len(excess))
+    return {
+        "z_rms_change": float(np.sqrt(max(excess.mean(), 0))),
+        "z_rms_resolution": float(np.sqrt(resolution)),
+    }
 
 
 def controls(setup: Setup, *, noisy: bool) -> dict[str, float]:

@@ -40,6 +40,11 @@ def step_drawing(setup: Setup) -> str:
     return _drawing(_runnable(setup)[0])
 
 
+def _is_export(start: bytes) -> bool:
+    is_program = start.startswith(b"OPENQASM 3") and b"input float[64] _theta_0_;" in start
+    return is_program or b"(theta[0])" in start or start.startswith(b"Too large to draw")
+
+
 def export(setup: Setup, folder: Path, name: str) -> list[Path]:
     """Write each reservoir's circuit over a whole window, with its inputs as parameters.
 
@@ -62,6 +67,8 @@ def export(setup: Setup, folder: Path, name: str) -> list[Path]:
             folder / f"{key}.qasm": qasm3.dumps(circuit) for key, circuit in circuits.items()
         }
         written[folder / f"{stem}.txt"] = _drawing(reservoir) + "\n"
+    for path in written:
+        storage.check_output(path, _is_export)
     for path, text in written.items():
         storage.write_bytes(path, text.encode())
     return list(written)

@@ -35,6 +35,21 @@ def _against_baselines(result: dict[str, Any]) -> str:
     return f"Baselines: {listed}. {verdict}{useless}"
 
 
+def _departure_lines(result: dict[str, Any]) -> list[str]:
+    """How far a device lies from its simulation, if it could be simulated with noise."""
+    rungs = {row["rung"]: row for row in result["error_budget"]}
+    if not {"device", "device noise"} <= rungs.keys():
+        return []
+    device, shots = rungs["device"], rungs["finite shots"]
+    verdict = f"depart from it by {device['z_rms_change']:.2g} RMS besides"
+    if device["z_rms_change"] <= device["z_rms_resolution"]:
+        verdict = f"show no departure besides, down to {device['z_rms_resolution']:.2g} RMS"
+    return [
+        f"The calibration's simulation scores {shots['test_nmse']:.3g} at equal shots, whose noise "
+        f"is {shots['z_rms_change']:.2g} RMS in Z. The measured Z's {verdict}."
+    ]
+
+
 def run_findings(result: dict[str, Any]) -> list[str]:
     """A run's result."""
     lines = [
@@ -53,6 +68,7 @@ def run_findings(result: dict[str, Any]) -> list[str]:
             f"Without device noise and at equal shots, the reservoir scores {coherent:.3g}, and "
             f"{dephased:.3g} if it is dephased after each step.{verdict}"
         )
+    lines += _departure_lines(result)
     if result["linear_in_inputs"]:
         lines.append("A chain's Z's are linear in its inputs; any non-linearity is the readout's.")
     if "lags_only" in controls:
@@ -157,22 +173,57 @@ def study_findings(result: dict[str, Any]) -> list[str]:
     return [*lines, _against_baselines(result), *result["notes"]]
 
 
+def quote_lines(quote: dict[str, Any]) -> list[str]:
+    """What is about to be spent, who pays, and what is left; from a plan or ``Quote.to_dict``."""
+    lines = [
+        f"  to send     {quote['jobs_to_send']:,} job(s) of {quote['seconds_to_send']:,.1f} s in "
+        f"all, for which {quote['needed_seconds']:,} s must be left"
+    ]
+    if quote["instance"] is not None:
+        paid, left = ", which is paid" * quote["instance_is_paid"], quote["instance_seconds"]
+        allowance = "it reports no limit" if left is None else f"it has {left:,.0f} s left"
+        lines.append(
+            f"  instance    {quote['instance']}, on the {quote['instance_plan']} plan{paid}; "
+            f"{allowance}"
+        )
+    lines.append(
+        f"  budget      {quote['budget']:g} s in 28 days, of which {quote['spent_seconds']:.1f} s "
+        f"is spent and {quote['reserved_seconds']:.0f} s reserved"
+    )
+    if excess := quote["excess_seconds"]:
+        left = quote["instance_seconds"]
+        binds = left is not None and math.isclose(left + excess, quote["needed_seconds"])
+        limit = "the instance's allowance" if binds else "the budget"
+        lines.append(f"  EXCESS      {excess:,.1f} s over {limit}, so this cannot be sent")
+    return lines
+
+
 def plan_lines(plan: dict[str, Any]) -> list[str]:
     """A plan."""
-    predicted = "none" if plan["predicted_nmse"] is None else f"{plan['predicted_nmse']:.3g}"
     template = """\
 Plan for {backend}, in estimates:
   qubits      {tiles} tile(s) of {qubits}
   one step    {cz_per_step} CZ at CZ depth {cz_depth_per_step}, per tile
   circuits    window {window}, depth {depth:,}, {microseconds:.0f} us; {circuit_sets} set(s)
   shots       {steps:,} steps x {shots:,}, in {executions:,} executions and {jobs} job(s)
-  QPU time    {qpu_seconds:,.1f} s by IBM's formula
-  budget      {budget:g} s in 28 days, of which {spent_seconds:.1f} s is spent
+  QPU time    {qpu_seconds:,.1f} s{basis}; IBM's formula alone gives {formula_seconds:,.1f} s
   left out    {not_included}
+  rep_delay   {delay:g} us{savings}
   test NMSE   {predicted} under the calibration's noise ({prediction_basis})"""
-    return template.format(
-        **plan, predicted=predicted, microseconds=1e6 * plan["circuit_seconds"]
-    ).split("\n")
+    evidence, predicted = plan["calibrated_by_jobs"], plan["predicted_nmse"]
+    savings = " and ".join(
+        f"{1e6 * one['rep_delay']:g} us would save "
+        f"{plan['qpu_seconds'] - one['qpu_seconds']:,.1f} s"
+        for one in plan["shorter_rep_delays"]
+    )
+    words = {
+        "microseconds": 1e6 * plan["circuit_seconds"],
+        "basis": f", calibrated by {evidence} billed job(s)" * bool(evidence),
+        "delay": 1e6 * plan["rep_delay"],
+        "savings": savings and f"; {savings}, at an unknown cost in accuracy",
+        "predicted": "none" if predicted is None else f"{predicted:.3g}",
+    }
+    return [*template.format(**plan, **words).split("\n"), *quote_lines(plan)]
 
 
 def bound_lines(result: dict[str, Any]) -> list[str]:

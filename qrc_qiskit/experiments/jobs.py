@@ -11,7 +11,16 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from .._checks import one_of
 from ..data import ReadOptions, parse_task
-from ..learning import FRAMINGS, Count, Positive, Recipe, Section, Shots, Word
+from ..learning import (
+    FRAMINGS,
+    Count,
+    Positive,
+    Recipe,
+    Section,
+    Shots,
+    Word,
+    execution_of_format_1,
+)
 
 Listed = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
 Columns = Annotated[list[str | int], Listed]
@@ -81,9 +90,23 @@ class Job(Recipe):
     data: DataSettings
     study: StudySettings = Field(default_factory=StudySettings)
 
-    def overridden(self, backend: str | None = None, shots: str | int | None = None) -> Self:
-        """With the command line's backend and shots, where given."""
-        given = {"backend": backend, "shots": shots}
+    @classmethod
+    def of_format_1(cls, values: dict[str, Any]) -> Self:
+        """The job that :meth:`to_plain` meant in a run folder of format 1."""
+        readout = values["readout"]
+        if readout.get("deploy_shots", 0) is None:  # unset keys were left out; null was infinity
+            readout = readout | {"deploy_shots": "inf"}
+        execution = execution_of_format_1(values["execution"])
+        return cls.parse(values | {"readout": readout, "execution": execution})
+
+    def overridden(
+        self,
+        backend: str | None = None,
+        shots: str | int | None = None,
+        budget: float | None = None,
+    ) -> Self:
+        """With the command line's backend, shots and budget, where given."""
+        given = {"backend": backend, "shots": shots, "budget": budget}
         return self.changed(
             execution={key: value for key, value in given.items() if value is not None}
         )

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from .. import pac
-from ..hardware import DEFAULT_BUDGET
 from ..learning import Count, Positive, Section, Word
 from .jobs import Positives, read_toml
 
@@ -22,7 +21,7 @@ class LearnerSettings(Section):
     trials: Positive = 200
     backend: str = "aer"
     seed: Annotated[Count, Field(ge=0)] = 0
-    budget: float = DEFAULT_BUDGET
+    budget: float | None = None
 
 
 class PacJob(Section):

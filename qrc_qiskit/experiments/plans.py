@@ -1,58 +1,131 @@
 """What a job would cost on a device, and what it would score there."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from .. import hardware
-from ..learning import Dataset
-from ..sampling import resolve_backend
+from .. import hardware, synthesis
+from ..learning import UNTILED_SECONDS_PER_SHOT, Dataset
+from ..sampling import Backend, calibrated_backend, resolve_backend
 from . import diagnosis
+from .folders import stored_backend, stored_plan
 from .setups import Setup
 
 DEFAULT_FAKE = "fake_boston"
 _LEAST_ROWS = 300
+_SHORTER_DELAYS = (100e-6, 20e-6)
+_PRICES = ("seconds_per_shot", "seconds_per_step", "job_seconds")
+
+
+def device_requests(setup: Setup, backend: Backend, **stored: Any) -> list["hardware.Request"]:
+    """The job's request for each copy and virtual node; ``stored`` as in ``Design.requests``."""
+    if backend.kind in ("numpy", "aer"):
+        raise ValueError(f"{backend.name} is no device: use qrc run, or pass --backend ibm_NAME")
+    execution = setup.job.execution.model_copy(update={"backend": backend})
+    return setup.design.requests(setup.problem.inputs, execution, setup.job.seed, **stored)
 
 
 def make_plan(setup: Setup) -> dict[str, Any]:
-    """Compile and check every circuit, and add up IBM's formula. All figures are estimates."""
-    job, design, backend = setup.job, setup.design, resolve_backend(setup.job.execution.backend)
-    shots, v = job.execution.shots, design.scaler(setup.problem.inputs)
-    if shots is None or design.window is None:
-        raise ValueError("a device needs a number of shots")
-    execution = diagnosis.simulated(setup, backend)
-    samplers = enumerate(design.samplers(execution))
-    workloads = [
-        sampler.workload(v, shots, design.window, [job.seed, group]) for group, sampler in samplers
-    ]
-    chunks = [chunk for workload in workloads for chunk in workload.chunks()]
-    seconds, placement = sum(chunk.seconds for chunk in chunks), workloads[0].record["qubits"]
-    longest = max((p.circuit for w in workloads for p in w.programs), key=lambda one: len(one.data))
+    """Compile and check every circuit, and estimate the job's cost and score. Nothing is sent.
+
+    On a device, earlier bills are settled first, so that the plan shows what is really left.
+    """
+    requests = device_requests(setup, resolve_backend(setup.job.execution.backend))
+    missing = hardware.missing_chunks(requests)
+    return plan_of(setup, requests, hardware.quote(requests, missing, setup.job.execution.budget))
+
+
+def plan_of(
+    setup: Setup, requests: list["hardware.Request"], quote: "hardware.Quote"
+) -> dict[str, Any]:
+    """The plan of compiled requests, with the ``quote`` for what they still lack."""
+    manifests = [request.manifest for request in requests]
+    workloads = [manifest.record["workload"] for manifest in manifests]
+    backend, placement = calibrated_backend(workloads[0]["calibration"]), workloads[0]["qubits"]
+    circuits = [circuit for manifest in manifests for circuit in manifest.circuits()]
+    longest = max(circuits, key=lambda circuit: len(circuit.data))
+    demands = [demand for manifest in manifests for demand in manifest.demands]
+    rates = hardware.learnt_rates(quote.backend)
+    delay = backend.device.checked_rep_delay(setup.job.execution.rep_delay)
     return {
-        "backend": backend.name,
+        "backend": quote.backend,
         "qubits": len(placement[0]),
         "tiles": len(placement),
         "placement": placement,
-        "circuit_sets": len(workloads),
-        "steps": len(v),
-        "shots": shots,
-        "window": design.window,
-        "trotter_steps": design.reservoirs[0].trotter_steps,
+        "circuit_sets": len(requests),
+        "steps": len(setup.problem.inputs),
+        "shots": setup.job.execution.shots,
+        "window": setup.design.window,
+        "trotter_steps": setup.design.reservoirs[0].trotter_steps,
         **{
-            name: max(w.record["step_cost"][name] for w in workloads)
+            name: max(workload["step_cost"][name] for workload in workloads)
             for name in ("cz_per_step", "cz_depth_per_step")
         },
         "depth": longest.depth(),
-        "circuit_seconds": workloads[0].duration(longest),
-        "executions": sum(w.shots * len(p.values) for w in workloads for p in w.programs),
-        "jobs": len(chunks),
-        "qpu_seconds": seconds,
-        "seconds_per_shot": (seconds - hardware.JOB_OVERHEAD_SECONDS * len(chunks))
-        / (shots * len(v)),
+        "circuit_seconds": hardware.shot_length(longest, backend.device.target),
+        "executions": sum(demand.executions for demand in demands),
+        "bindings": sum(demand.bindings for demand in demands),
+        "jobs": len(demands),
+        "qpu_seconds": sum(map(rates.estimate, demands)),
+        "formula_seconds": sum(demand.formula_seconds for demand in demands),
+        "calibrated_by_jobs": rates.evidence,
+        **_prices(setup, demands, rates),
+        "rep_delay": delay,
+        "shorter_rep_delays": _shorter_delays(backend.device, delay, demands, rates),
         "not_included": hardware.NOT_IN_ESTIMATE,
-        "budget": job.execution.budget,
-        "spent_seconds": hardware.spent_seconds() if backend.kind == "remote" else 0.0,
-        **_prediction(setup, execution, len(placement)),
+        **quote.to_dict(),
+        **_prediction(setup, diagnosis.simulated(setup, backend), len(placement)),
     }
+
+
+def _prices(
+    setup: Setup, demands: list["hardware.Demand"], rates: "hardware.Rates"
+) -> dict[str, float]:
+    """The estimate, divided into what grows with the shots, with the steps, and with neither."""
+    steps, shots = len(setup.problem.inputs), setup.job.execution.shots or 1
+    jobs = rates.job * len(demands)
+    loading = rates.binding * sum(demand.bindings for demand in demands)
+    running = sum(map(rates.estimate, demands)) - jobs - loading
+    return dict(zip(_PRICES, (running / (steps * shots), loading / steps, jobs), strict=True))
+
+
+def _shorter_delays(
+    device: "synthesis.Device",
+    delay: float,
+    demands: list["hardware.Demand"],
+    rates: "hardware.Rates",
+) -> list[dict[str, float]]:
+    """What the same jobs would cost with each shorter pause that the device allows."""
+    if device.rep_delay_range is None:
+        return []
+    return [
+        {
+            "rep_delay": shorter,
+            "qpu_seconds": sum(rates.estimate(one.faster_by(delay - shorter)) for one in demands),
+        }
+        for shorter in _SHORTER_DELAYS
+        if device.rep_delay_range[0] <= shorter < delay
+    ]
+
+
+def prices_of(folder: str | Path) -> dict[str, float]:
+    """What a run's shots cost, as the keyword arguments of ``ShotPlanner.allocate``.
+
+    A run on a device or a fake is priced on its own tiles, at the rates that the device's bills
+    now suggest. Any other is priced as one copy of the reservoir on a typical device.
+    """
+    setup, plan = Setup.load(Path(folder)), stored_plan(Path(folder))
+    if plan is not None and "bindings" in plan:
+        sizes = (
+            plan[name] / plan["jobs"] for name in ("formula_seconds", "executions", "bindings")
+        )
+        demands, name = [hardware.Demand(*sizes)] * plan["jobs"], plan["backend"]
+    elif (backend := stored_backend(Path(folder))) is not None:
+        requests, name = device_requests(setup, backend), backend.name
+        demands = [demand for request in requests for demand in request.manifest.demands]
+    else:
+        return {"seconds_per_shot": UNTILED_SECONDS_PER_SHOT * len(setup.design.groups)}
+    return _prices(setup, demands, hardware.learnt_rates(name))
 
 
 def _prediction(setup: Setup, execution: Any, tiles: int) -> dict[str, Any]:

@@ -1,21 +1,23 @@
 """From a job to a run folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .. import storage
+from .._checks import whole
 from .._progress import announce
 from ..data import next_times
 from ..learning import Measurement, Model, Outlook, ShotPlanner, Training, outlook
 from ..sampling import Backend, Samples, resolve_backend
 from ..simulation import engine_name
-from . import diagnosis
+from . import diagnosis, folders
 from .jobs import READ_OPTIONS, Job
-from .setups import Setup, check_folder
+from .setups import Setup, awaits_device
 from .tables import series_table, write_csv
 
 
@@ -30,23 +32,32 @@ class Run:
     outlook: Outlook | None
     result: dict[str, Any]
 
-    def save(self, folder: Path) -> None:
-        """Write everything into a folder that is already claimed, ``result.json`` last."""
+    def save(self, folder: Path, *, keep: bool = False) -> None:
+        """Write everything into a folder that is already claimed, ``result.json`` last.
+
+        With ``keep``, only the files that are missing or empty are written.
+        """
         from .reports import run_report
 
         source, test = self.setup.source, slice(self.setup.problem.validation_end, None)
-        self.model.save(folder / "model.json")
-        parts = {"truth": source.dataset.truth[test], "prediction": self.predictions[test]}
-        write_csv(
-            folder / "predictions.csv",
-            series_table(source.target_times[test], source.targets, **parts),
-        )
+        scored = {"truth": source.dataset.truth[test], "prediction": self.predictions[test]}
+        tables = {
+            "predictions.csv": series_table(source.target_times[test], source.targets, **scored)
+        }
         if ahead := self.outlook:
             times = next_times(source.times, len(ahead.values))
             parts = {"forecast": ahead.values, "lower": ahead.lower, "upper": ahead.upper}
-            write_csv(folder / "forecast.csv", series_table(times, source.targets, **parts))
-        storage.write_bytes(folder / "report.html", run_report(self).encode())
-        storage.write_record(folder / "result.json", self.result)
+            tables["forecast.csv"] = series_table(times, source.targets, **parts)
+        writers: dict[str, Callable[[Path], None]] = {
+            "model.json": lambda path: storage.write_own(path, self.model.to_dict()),
+            **{name: partial(write_csv, table=table) for name, table in tables.items()},
+            "report.html": lambda path: storage.write_bytes(path, run_report(self).encode()),
+            "result.json": lambda path: storage.write_own(path, self.result),
+        }
+        for name, write in writers.items():
+            path = folder / name
+            if not (keep and path.exists() and path.stat().st_size):
+                write(path)
 
 
 def run_job(job: Job, folder: str | Path | None = None) -> Run:
@@ -73,28 +84,42 @@ def run_setup(setup: Setup, folder: Path | None) -> Run:
     if folder is None:
         return analyse(setup, backend, measure())
     with setup.claim(folder):
-        return finish(setup, backend, stored_counts(setup, folder) or measure(), folder)
-
-
-def stored_counts(setup: Setup, folder: Path) -> list[Samples]:
-    """Each group's raw counts, or nothing unless all are there."""
-    paths = [folder / f"counts-{group}.npz" for group in range(len(setup.design.groups))]
-    return list(map(Samples.load, paths)) if all(path.exists() for path in paths) else []
+        if awaits_device(folder):
+            raise ValueError(f"{folder} holds a rehearsal; qrc collect finishes it")
+        return finish(setup, backend, folders.stored_counts(setup, folder) or measure(), folder)
 
 
 def finish(
     setup: Setup, backend: Backend, measured: Sequence[Measurement], folder: Path, **extra: Any
 ) -> Run:
-    """Store the counts first, so that nothing that follows can lose them."""
-    for group, samples in enumerate(measured):
-        if isinstance(samples, Samples):
-            samples.save(folder / f"counts-{group}.npz")
-    if backend.known_device is not None:
-        storage.write_record(folder / "calibration.json", backend.device.to_dict())
+    """Analyse the shots, and write the run into its folder, which the caller holds.
+
+    The counts are stored first, so that nothing that follows can lose them. A run that was already
+    finished keeps its files and its figures; only bills that have since become final are added.
+    """
+    folders.store_counts(setup, folder, measured)
+    readers: dict[str, Callable[[Path], Any]] = {
+        "result.json": folders.stored_result,
+        "calibration.json": folders.stored_calibration,
+        "model.json": Model.load,
+    }
+    finished, calibration, _ = (
+        folders.or_set_aside(partial(read, folder), folder / name) for name, read in readers.items()
+    )
+    if backend.known_device is not None and not (finished and calibration):
+        storage.write_own(folder / "calibration.json", backend.device.to_dict())
     run = analyse(setup, backend, measured)
-    run.result.update(extra)
-    run.save(folder)
+    run = replace(run, result=finished or run.result | extra | {"run": storage.run_id(folder)})
+    if finished and _final_bills(extra) > _final_bills(finished):
+        finished["hardware_jobs"] = extra["hardware_jobs"]
+        (folder / "report.html").unlink(missing_ok=True)
+        storage.write_own(folder / "result.json", finished)
+    run.save(folder, keep=finished is not None)
     return run
+
+
+def _final_bills(result: dict[str, Any]) -> int:
+    return sum(job["billed"] is not None for job in result.get("hardware_jobs", []))
 
 
 def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> Run:
@@ -124,7 +149,7 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
         "test_nmse": final,
         "baselines": diagnosis.baseline_scores(setup),
         "controls": diagnosis.controls(
-            setup, noisy=backend.kind == "noisy" or job.execution.reset_error > 0
+            setup, noisy=backend.kind == "noisy" or bool(job.execution.reset_error)
         ),
         "error_budget": diagnosis.error_budget(setup, backend, measured, final),
         "backend": str(job.execution.backend),
@@ -166,23 +191,35 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
 
 def _opened(folder: Path) -> tuple[Setup, list[Samples]]:
     setup = Setup.load(folder)
-    if not (counts := stored_counts(setup, folder)):
+    if not (counts := folders.stored_counts(setup, folder)):
         raise ValueError(
-            f"{folder} holds no counts: studies and exact runs store none, and a device's "
+            f"{folder} lacks its counts-G.npz: studies and exact runs store none, and a device's "
             "come with qrc collect"
         )
     return setup, counts
 
 
-def refit(folder: str | Path, out: str | Path, **readout: Any) -> Run:
-    """Fit another readout to a run's stored counts, as a new run. No shots are taken."""
-    (setup, counts), out = _opened(Path(folder)), Path(out)
-    setup = replace(setup, job=setup.job.changed(readout=readout))
-    calibration = Path(folder) / "calibration.json"
-    backend = resolve_backend(calibration if calibration.exists() else setup.job.execution.backend)
-    check_folder(out, setup.job, setup.source, "refit")
-    with setup.claim(out, "refit"):
-        return finish(setup, backend, counts, out)
+def refit(folder: str | Path, out: str | Path, shots: int | None = None, **readout: Any) -> Run:
+    """Fit another readout to a run's stored counts, as a new run. No shots are taken.
+
+    Args:
+        folder: The finished run.
+        out: The new run's folder.
+        shots: Use only this many of each step's shots, chosen at random within each tile.
+        **readout: The keys of a job's ``[readout]`` that change.
+    """
+    setup, counts = _opened(Path(folder))
+    job = setup.job.changed(readout=readout)
+    if shots is not None:
+        whole(f"shots, of which {folder} has {counts[0].shots:,},", shots, 1, counts[0].shots)
+        job = job.changed(execution={"shots": shots})
+        counts = [one.thinned(shots, [job.seed, 4, group]) for group, one in enumerate(counts)]
+    backend = folders.stored_backend(Path(folder)) or resolve_backend(job.execution.backend)
+    if backend.kind == "remote":
+        raise ValueError(f"{Path(folder, 'calibration.json')} is missing; qrc collect restores it")
+    setup = replace(setup, job=job)
+    with setup.claim(Path(out), "refit"):
+        return finish(setup, backend, counts, Path(out))
 
 
 def planner_of(folder: str | Path) -> ShotPlanner:

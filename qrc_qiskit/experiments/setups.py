@@ -1,42 +1,51 @@
 """A job with its data and its selection, and the folder that keeps them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
+import numpy as np
+
 from .. import storage
+from .._progress import log
 from ..learning import Design, Framing, Problem, choose_framing, select
 from ..sampling import resolve_backend
 from .jobs import READ_OPTIONS, Job
 from .sources import Source, load_source
 
-_OUTPUTS: tuple[str, ...] = (
-    "result.json",
-    "report.html",
-    "model.json",
-    "resolved-job.toml",
-    "data.npz",
-)
-_OUTPUTS += ("predictions.csv", "forecast.csv", "study.csv", "counts-0.npz")
 
-
-def identity(job: Job, source: Source, kind: str) -> str:
-    """A hash of what decides the results. The file's place and the budget do not."""
+def _settings_hash(job: Job, kind: str) -> str:
+    """A hash of the settings that decide the results. The file's place and the budget do not."""
     plain = job.to_plain()
     plain["data"] = {k: v for k, v in plain["data"].items() if k not in {"file", *READ_OPTIONS}}
-    del plain["execution"]["budget"]
+    plain["execution"].pop("budget", None)
     if kind != "study":
         del plain["study"]
-    return storage.fingerprint(kind, plain, source.dataset.series, source.dataset.truth)
+    return storage.fingerprint(kind, plain)
+
+
+def _data_hash(source: Source) -> str:
+    return storage.fingerprint(source.dataset.series, source.dataset.truth)
 
 
 def _calibrations(job: Job) -> str:
     """A hash of the calibration files that a job names, whose content may change."""
     names = [str(name) for name in (job.execution.backend, *(job.study.backends or []))]
     return storage.fingerprint([storage.read_record(Path(n)) for n in names if n.endswith(".json")])
+
+
+def folder_kind(folder: Path) -> str:
+    """What made a run folder: ``"run"``, ``"refit"`` or ``"study"``."""
+    return storage.read_record(folder / "setup.json")["kind"]
+
+
+def awaits_device(folder: Path) -> bool:
+    """Whether a folder has sent jobs, or rehearsed them, and has no result yet."""
+    return (folder / "hardware").is_dir() and not (folder / "result.json").exists()
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,20 +76,55 @@ class Setup:
 
     @classmethod
     def for_folder(cls, job: Job, folder: Path | None, kind: str = "run") -> "Setup":
-        """The selection that the folder holds for this job, or else a new one."""
-        source = load_source(job.data, job.seed)
-        if folder is None or not check_folder(folder, job, source, kind):
-            return cls.choose(job, source)
+        """The selection that the folder holds for this job, or else a new one.
+
+        A run that awaits a device keeps its own data if its file has since grown or gone.
+        """
+        if folder is None or not (folder / "setup.json").exists():
+            if folder is not None:
+                check_unclaimed(folder)
+            return cls.choose(job)
         stored = cls.load(folder)
-        return cls(job, source, stored.framing, stored.design)
+        if storage.read_record(folder / "setup.json")["format"] == 1:
+            job = Job.of_format_1(job.to_plain())
+        resumes = awaits_device(folder) and stored._has_outlived_its_file(job)
+        source = stored.source if resumes else load_source(job.data, job.seed)
+        setup = replace(stored, job=job, source=source)
+        setup.check_folder(folder, kind)
+        if resumes:
+            log.warning(
+                "%s has changed or gone. The run goes on with the %d rows that it began with",
+                job.data.file,
+                len(source.times),
+            )
+        return setup
+
+    def _has_outlived_its_file(self, job: Job) -> bool:
+        """Whether the job's file is gone, or holds this run's rows and then more."""
+        if job.data.file is None:
+            return False
+        if not Path(job.data.file).exists():
+            return job.data.file == self.job.data.file
+        with suppress(ValueError):  # reading it again for the comparison reports the fault
+            now = load_source(job.data.model_copy(update={"steps": None}), job.seed)
+            rows = np.flatnonzero(now.times.isin(self.source.times))
+            if len(rows) and rows[-1] + 1 < len(now.times):
+                return np.array_equal(now.dataset.filled[rows], self.source.dataset.filled)
+        return False
 
     @classmethod
     def load(cls, folder: Path) -> "Setup":
-        """Read a run folder."""
-        if not (folder / "setup.json").is_file():
-            raise ValueError(f"{folder} is not a run folder: it has no setup.json")
-        record = storage.read_record(folder / "setup.json")
-        return cls.from_dict(Job.parse(record["job"]), Source.load(folder / "data.npz"), record)
+        """Read a run folder of any format."""
+        path, data = folder / "setup.json", folder / "data.npz"
+        if not path.is_file():
+            raise storage.DamagedFile(f"{folder} is not a run folder: it has no setup.json")
+        with storage.reading(path, "the setup of a run"):
+            record, source = storage.read_record(path), Source.load(data)
+            _ = record["kind"], record["calibrations"]
+            job = (Job.of_format_1 if record["format"] == 1 else Job.parse)(record["job"])
+            if record.get("data") not in (None, _data_hash(source)):
+                raise storage.DamagedFile(f"{data} and {path} do not belong to the same run")
+            return cls.from_dict(job, source, record)
 
     @classmethod
     def from_dict(cls, job: Job, source: Source, record: dict[str, Any]) -> "Setup":
@@ -94,32 +138,57 @@ class Setup:
 
     @contextmanager
     def claim(self, folder: Path, kind: str = "run") -> Iterator[None]:
-        """Hold the folder for this job alone."""
+        """Hold the folder for this job alone. A new one gets the job, data and selection."""
+        self.check_folder(folder, kind)  # before the lock leaves a file there
         with storage.exclusive(folder, wait=False):
-            if not check_folder(folder, self.job, self.source, kind):
-                record = {"kind": kind, "job": self.job.to_plain(), **self.to_dict()}
-                record["calibrations"] = _calibrations(self.job)
-                (folder / ".unfinished").touch()  # if we die here, these files are nobody's results
-                self.source.save(folder / "data.npz")
-                storage.write_bytes(folder / "resolved-job.toml", self.job.to_toml().encode())
-                storage.write_record(folder / "setup.json", record)
-                (folder / ".unfinished").unlink()
+            if not self.check_folder(folder, kind):
+                self._write(folder, kind)
             yield
 
+    def _write(self, folder: Path, kind: str) -> None:
+        job, data = self.job, _data_hash(self.source)
+        if not isinstance(job.execution.backend, str):
+            raise ValueError("a run folder stores its backend by name; give the job a name")
+        record = {"kind": kind, "job": job.to_plain(), **self.to_dict(), "data": data}
+        record["calibrations"] = calibrations = _calibrations(job)
+        # Every later file of the run carries this mark, by which a foreign one is recognised.
+        record["run"] = storage.fingerprint(
+            _settings_hash(job, kind), data, calibrations, self.to_dict()
+        )
+        (folder / ".unfinished").touch()  # if we die here, these files are nobody's results
+        self.source.save(folder / "data.npz")
+        storage.write_bytes(folder / "resolved-job.toml", job.to_toml().encode())
+        storage.write_record(folder / "setup.json", record)
+        (folder / ".unfinished").unlink()
 
-def check_folder(folder: Path, job: Job, source: Source, kind: str) -> bool:
-    """Whether the folder holds this job. One with another's results is an error."""
+    def check_folder(self, folder: Path, kind: str) -> bool:
+        """Whether the folder holds this job. One with anything else in the way is an error."""
+        if not (folder / "setup.json").exists():
+            check_unclaimed(folder)
+            return False
+        stored, record = Setup.load(folder), storage.read_record(folder / "setup.json")
+        if (
+            _settings_hash(stored.job, record["kind"]) == _settings_hash(self.job, kind)
+            and _data_hash(stored.source) == _data_hash(self.source)
+            and record["calibrations"] == _calibrations(self.job)
+        ):
+            return True
+        advice = "choose another --out"
+        if awaits_device(folder):
+            advice = (
+                f"qrc submit {quote(str(folder))} finishes that run from its own data, and pays "
+                "only for what is missing"
+            )
+        raise ValueError(f"{folder} holds the results of another job, or of other data; {advice}")
+
+
+def check_unclaimed(folder: Path) -> None:
+    """Refuse a folder without a run in which a run would overwrite something."""
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file; --out needs a folder")
-    if (folder / "setup.json").exists():
-        stored, record = Setup.load(folder), storage.read_record(folder / "setup.json")
-        same = identity(stored.job, stored.source, record["kind"]) == identity(job, source, kind)
-        if same and record["calibrations"] == _calibrations(job):
-            return True
-    elif (folder / ".unfinished").exists() or not any(
-        (folder / name).exists() for name in _OUTPUTS
-    ):
-        return False
-    raise ValueError(
-        f"{folder} holds the results of another job, or of other data; choose another --out"
-    )
+    ours = {"data.npz", "resolved-job.toml"} if (folder / ".unfinished").exists() else set()
+    if taken := [name for name in storage.run_files_in(folder) if name not in ours]:
+        raise ValueError(
+            f"{folder} has no setup.json, but holds {', '.join(taken)}: your own files or those of "
+            "another job, which a run would overwrite; choose another --out"
+        )

@@ -41,15 +41,16 @@ class Source:
     @classmethod
     def load(cls, path: Path) -> "Source":
         """Invert :meth:`save`."""
-        arrays = storage.read_arrays(path)
-        record = storage.parse_record(str(arrays["record"]), path)
-        times, limits = pd.Index(arrays["times"]), record["input_range"]
-        if record["period"]:
-            times = pd.PeriodIndex.from_ordinals(arrays["times"], freq=record["period"])
-        dataset = Dataset(
-            arrays["series"], arrays["truth"], record["forecast"], limits and tuple(limits)
-        )
-        return cls(dataset, times, record["inputs"], record["targets"], record["notes"])
+        with storage.reading(path, "the data of a run"):
+            arrays = storage.read_arrays(path)
+            record = storage.parse_record(str(arrays["record"]), path)
+            times, limits = pd.Index(arrays["times"]), record["input_range"]
+            if record["period"]:
+                times = pd.PeriodIndex.from_ordinals(arrays["times"], freq=record["period"])
+            dataset = Dataset(
+                arrays["series"], arrays["truth"], record["forecast"], limits and tuple(limits)
+            )
+            return cls(dataset, times, record["inputs"], record["targets"], record["notes"])
 
 
 def following_times(times: pd.Index) -> pd.Index:

@@ -54,12 +54,14 @@ def _variants(job: Job) -> list[Job]:
             raise ValueError(
                 f"a study is simulated; in place of {backend} use its fake or its saved calibration"
             )
-        readout = {"degree": degree}
-        variants.append(
-            job.changed(
-                reservoir={"qubits": qubits}, readout=readout, execution={"backend": backend}
-            )
+        variant = job.changed(
+            reservoir={"qubits": qubits}, readout={"degree": degree}, execution={"backend": backend}
         )
+        if backend != own[-1]:
+            variant = variant.model_copy(
+                update={"execution": variant.execution.suited_to_backend()}
+            )
+        variants.append(variant)
     return variants
 
 
@@ -116,10 +118,12 @@ def run_study(
     Each variant's reservoir and window are chosen once, and held while seeds vary the data and the
     shots. In a ``folder``, a study that was interrupted resumes.
     """
-    folder, variants = None if folder is None else Path(folder), _variants(job)
+    folder = None if folder is None else Path(folder)
+    _variants(job)  # refuses a bad sweep before the search
     if job.readout.deploy_shots:
         raise ValueError("a study trains and tests at equal shots; remove deploy_shots")
     main = Setup.for_folder(job, folder, "study")
+    job, variants = main.job, _variants(main.job)  # a folder of format 1 keeps that format's noise
     lengths, seeds = _lengths(main), range(job.study.seeds)
     perform = partial(
         complete, folder=folder and folder / "parts", workers=workers, scheduler=scheduler
@@ -177,7 +181,7 @@ def run_study(
 
             write_csv(folder / "study.csv", study.table)
             storage.write_bytes(folder / "report.html", study_report(study).encode())
-            storage.write_record(folder / "result.json", result)
+            storage.write_own(folder / "result.json", result)
     return study
 
 

@@ -1,103 +1,232 @@
-"""A job on a device: submit, leave, and come back from any process."""
+"""A job on a device: submit, leave, and come back from any process.
 
+A fake or a saved calibration takes the same path, as a rehearsal that spends nothing.
+"""
+
+import shlex
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .. import hardware, storage, synthesis
-from ..sampling import Backend, resolve_backend
+from .. import hardware, storage
+from .._progress import log
+from ..sampling import Backend, calibrated_backend, resolve_backend
+from . import folders
+from .findings import plan_lines
 from .jobs import Job
-from .plans import make_plan
+from .plans import device_requests, plan_of
 from .runs import Run, finish, run_setup
-from .setups import Setup
+from .setups import Setup, folder_kind
+
+Approve = Callable[[dict[str, Any], float], bool]
 
 
-def _stored_requests(setup: Setup, folder: Path) -> list["hardware.Request"]:
-    if not (path := folder / "hardware" / "requests.json").exists():
-        return []
-    provider = resolve_backend(setup.job.execution.backend).provider
-    assert provider is not None
-    keys = storage.read_record(path)["keys"]
-    return [hardware.Request(key, provider, mirror=folder / "hardware") for key in keys]
-
-
-def submit(
-    job: Job, folder: str | Path, approve: Callable[[dict[str, Any], float], bool]
-) -> Run | None:
+def submit(job: Job, folder: str | Path, approve: Approve) -> Run | None:
     """Send whatever of a job has neither a result nor a live job, if the budget allows.
 
-    ``approve`` gets the plan and the QPU seconds that are about to be spent. A fake or a saved
-    calibration is simulated at once, and gives the finished run; a device gives None.
+    Args:
+        job: Its backend is a device; or, for a rehearsal, a fake or a saved calibration.
+        folder: The run folder. Submitting to it again sends only what is missing.
+        approve: Gets the current plan and the QPU seconds that are about to be spent, and says
+            whether to go on. It is not called if nothing needs to be sent.
+
+    Returns:
+        None for a device, whose jobs :func:`collect` waits for. A rehearsal is collected at once,
+        and gives the finished run.
+
+    Raises:
+        ValueError: If the job does not fit the budget or the instance, or is not approved.
+        HardwareError: If the service fails. What was sent is kept.
     """
-    folder, backend, budget = (
-        Path(folder),
-        resolve_backend(job.execution.backend),
-        job.execution.budget,
-    )
+    backend = resolve_backend(job.execution.backend)
     if backend.kind in ("numpy", "aer"):
         raise ValueError(f"{backend.name} is no device: use qrc run, or pass --backend ibm_NAME")
     if job.readout.deploy_shots and backend.kind == "remote":
         raise ValueError(
             "deploy_shots would be scored in simulation; collect first, then qrc refit"
         )
-    setup = Setup.for_folder(job, folder)
-    requests, plan_path = _stored_requests(setup, folder), folder / "plan.json"
-    plan = storage.read_record(plan_path) if requests else make_plan(setup)
-    if backend.kind != "remote":
-        hardware.check_budget(plan["qpu_seconds"], budget, 0)
-        if not approve(plan, plan["qpu_seconds"]):
-            raise ValueError("not approved; nothing was run")
-        return run_setup(setup, folder)
+    backend.give_budget(job.execution.budget)
+    setup = Setup.for_folder(job, Path(folder))
+    return _send(setup, backend, Path(folder), approve, job.execution.budget)
 
-    requests = requests or setup.design.requests(setup.problem.inputs, job.execution, job.seed)
-    seconds = hardware.seconds_to_send(requests, budget)
-    if seconds and not approve(plan, seconds):
+
+def resume(folder: str | Path, approve: Approve, budget: float | None = None) -> Run | None:
+    """Like :func:`submit`, but from the job and the data that a run folder holds.
+
+    Without a ``budget``, the one that was given last applies.
+    """
+    setup = Setup.load(folder := Path(folder))
+    if folder_kind(folder) != "run":
+        raise ValueError(f"{folder} was not submitted to a device")
+    backend = _backend(setup, folder)
+    if budget is None:
+        budget = hardware.budget_in_force(setup.job.execution.budget)
+    else:
+        backend.give_budget(budget)
+    return _send(setup, backend, folder, approve, budget)
+
+
+def _send(
+    setup: Setup, backend: Backend, folder: Path, approve: Approve, budget: float | None
+) -> Run | None:
+    is_rehearsal, is_new = backend.provider is None, not (folder / "setup.json").exists()
+    if is_rehearsal:
+        if not is_new and not (folder / "hardware").exists() and folders.stored_result(folder):
+            log.warning("%s holds a finished simulation; a rehearsal needs another --out", folder)
+            return run_setup(setup, folder)
+        backend = calibrated_backend(backend.device.to_dict())
+    requests = device_requests(setup, backend) if is_new else _requests(setup, backend, folder)
+    missing, plan = hardware.missing_chunks(requests), None
+    read_plan = partial(folders.stored_plan, folder)
+    if missing or is_new or not folders.or_set_aside(read_plan, folder / "plan.json"):
+        plan = _approved_plan(setup, requests, hardware.quote(requests, missing, budget), approve)
+    with setup.claim(folder) if is_new else storage.exclusive(folder, wait=False):
+        # The folder says what it asks for before anything is sent.
+        mirror, keys = folder / "hardware", [request.key for request in requests]
+        storage.write_own(mirror / "requests.json", {"keys": keys}, folder)
+        if plan is not None:
+            storage.write_own(folder / "plan.json", plan)
+        if not (folder / "result.json").exists():
+            calibration = requests[0].manifest.record["workload"]["calibration"]
+            storage.write_own(folder / "calibration.json", calibration)
+        for request in requests:
+            request.copy_to(mirror)
+        hardware.send_all(requests, budget, approved=len(missing))
+    return _collected(setup, requests, folder) if is_rehearsal else None
+
+
+def _approved_plan(
+    setup: Setup, requests: list["hardware.Request"], quote: "hardware.Quote", approve: Approve
+) -> dict[str, Any]:
+    plan = plan_of(setup, requests, quote)
+    if quote.excess:
+        log.warning("\n".join(plan_lines(plan)))
+    quote.check()
+    if quote.estimates and not approve(plan, quote.seconds):
         raise ValueError("not approved; nothing was sent")
-    with setup.claim(folder):
-        storage.write_record(plan_path, plan)
-        storage.write_record(
-            folder / "hardware" / "requests.json", {"keys": [r.key for r in requests]}
-        )
-        requests = _stored_requests(setup, folder)
-        if seconds:
-            hardware.send_all(requests, budget)
-    return None
+    return plan
 
 
-def _chunks(requests: list["hardware.Request"], action: str) -> list[dict[str, Any]]:
-    return [
-        {"set": index, **chunk}
-        for index, request in enumerate(requests)
-        for chunk in getattr(request, action)()
-    ]
+def _backend(setup: Setup, folder: Path) -> Backend:
+    """A rehearsal takes the folder's own calibration, since a file that it named may have moved."""
+    if str(name := setup.job.execution.backend).endswith(".json"):
+        with suppress(storage.DamagedFile):
+            return folders.stored_backend(folder) or resolve_backend(name)
+    return resolve_backend(name)
+
+
+def _requests(setup: Setup, backend: Backend, folder: Path) -> list["hardware.Request"]:
+    """The folder's requests. If their list is lost, the job gives the same keys again."""
+    mirror, calibration = folder / "hardware", None
+    path = mirror / "requests.json"
+
+    def read_list() -> dict[str, Any]:
+        with storage.reading(path, "a list of requests"):
+            record = storage.read_record(path)
+            if sum(key.isalnum() for key in record["keys"]) != len(setup.design.groups):
+                raise ValueError("it does not have one key for each set of circuits")
+            return record
+
+    if listed := folders.or_set_aside(read_list, path):
+        storage.check_mark(path, listed.get("run"), folder)
+    with suppress(storage.DamagedFile):  # it only helps to restore a damaged request
+        calibration = folders.stored_calibration(folder)
+    keys = listed and listed["keys"]
+    if keys and listed.get("run") is None and not all((mirror / key).is_dir() for key in keys):
+        keys = None  # format 1 marks nothing, so only its copies show that the list is its own
+    requests = device_requests(setup, backend, keys=keys, calibration=calibration)
+    for request in requests:
+        request.copy_to(mirror)
+    return requests
+
+
+def _opened(folder: Path) -> tuple[Setup, list["hardware.Request"]]:
+    """A folder's setup, with its requests if it is a device's or a rehearsal's."""
+    setup = Setup.load(folder)
+    if folder_kind(folder) != "run":
+        return setup, []
+    backend = _backend(setup, folder)
+    if backend.provider is None and not (folder / "hardware").exists():
+        return setup, []
+    return setup, _requests(setup, backend, folder)
+
+
+def _rows(chunks: list[list["hardware.Chunk"]]) -> list[dict[str, Any]]:
+    return [{"set": i, **chunk.to_dict()} for i, own in enumerate(chunks) for chunk in own]
 
 
 def status(folder: str | Path) -> list[dict[str, Any]]:
-    """Each chunk's state, as the service now reports it. Finished results are stored on the way."""
-    return _chunks(_stored_requests(Setup.load(Path(folder)), Path(folder)), "refresh")
+    """Each chunk's state, as the service now reports it. Finished results are stored on the way.
+
+    A chunk about which the service could not be asked has an ``error``.
+    """
+    return _rows(hardware.for_each(_opened(Path(folder))[1], hardware.Request.refresh))
 
 
 def cancel(folder: str | Path) -> list[dict[str, Any]]:
-    """Cancel the folder's live jobs, and keep the finished ones."""
-    return _chunks(_stored_requests(Setup.load(Path(folder)), Path(folder)), "cancel")
+    """Cancel the folder's live jobs, keep the finished ones, and return each chunk's state.
+
+    Raises:
+        HardwareError: If a job may still be queued. All the others have been cancelled.
+        ValueError: If the folder is damaged. The jobs that it shows have been cancelled.
+    """
+    if not (folder := Path(folder)).is_dir():
+        raise ValueError(f"{folder} is not a run folder")
+    # A submission in progress would otherwise go on sending after this has returned.
+    with storage.exclusive(folder, wait=True):
+        try:
+            requests = _opened(folder)[1]
+        except storage.DamagedFile as fault:
+            mirror, service = folder / "hardware", hardware.IBMProvider("IBM")
+            keys = [path.name for path in mirror.glob("*") if path.is_dir()]
+            _cancel([hardware.Request(key, service, mirror=mirror) for key in keys])
+            found = f". The jobs that {mirror} shows are no longer queued" * bool(keys)
+            raise storage.DamagedFile(f"{fault}{found}") from None
+        return _cancel(requests)
+
+
+def _cancel(requests: list["hardware.Request"]) -> list[dict[str, Any]]:
+    rows = _rows(hardware.for_each(requests, hardware.Request.cancel))
+    if doubtful := [row for row in rows if row["may_be_queued"]]:
+        raise hardware.HardwareError(
+            f"a job may still be queued: {'; '.join(map(hardware.describe_chunk, doubtful))}. "
+            "Cancel again in a few minutes, or on IBM's Workloads page"
+        )
+    return rows
 
 
 def collect(folder: str | Path) -> Run:
-    """Wait for the folder's jobs; then train, score and write the report. Nothing is submitted."""
-    folder = Path(folder)
-    setup = Setup.load(folder)
-    if not (requests := _stored_requests(setup, folder)):
-        if storage.read_record(folder / "setup.json")["kind"] != "run":
-            raise ValueError(f"{folder} was not submitted to a device")
-        if resolve_backend(setup.job.execution.backend).kind == "remote":
-            raise ValueError(f"nothing was sent from {folder}; run qrc submit again")
-        return run_setup(setup, folder)
-    samplers, window = setup.design.samplers(setup.job.execution), setup.design.window
+    """Wait for the folder's jobs; then train, score and write the report. Nothing is submitted.
+
+    A finished run keeps its results, and gets back only the files that are missing or damaged.
+
+    Raises:
+        HardwareError: Naming each chunk without results. The other chunks are stored.
+    """
+    setup, requests = _opened(folder := Path(folder))
+    if requests:
+        return _collected(setup, requests, folder)
+    if folder_kind(folder) != "run":
+        raise ValueError(f"{folder} was not submitted to a device")
+    return run_setup(setup, folder)
+
+
+def _collected(setup: Setup, requests: list["hardware.Request"], folder: Path) -> Run:
+    chunks = hardware.wait_for(requests, resend=f"qrc submit {shlex.quote(str(folder))}")
+    execution = setup.job.execution.model_copy(update={"backend": _backend(setup, folder)})
+    samplers, window = setup.design.samplers(execution), setup.design.window
     assert window is not None
-    measured = [
-        one.collect(request, window) for one, request in zip(samplers, requests, strict=True)
-    ]
-    device = synthesis.Device.from_dict(requests[0].record["workload"]["calibration"])
-    with setup.claim(folder):
-        backend = Backend(device.name, "noisy", device)
-        return finish(setup, backend, measured, folder, hardware_jobs=_chunks(requests, "chunks"))
+    measured = [one.collect(r, window) for one, r in zip(samplers, requests, strict=True)]
+
+    backend = calibrated_backend(requests[0].manifest.record["workload"]["calibration"])
+    if at_run_time := requests[0].run_time_calibration():
+        backend = calibrated_backend(backend.device.recalibrated(at_run_time).to_dict())
+    with storage.exclusive(folder, wait=False):
+        for group in range(len(measured)):
+            read = partial(folders.read_counts, setup, folder, group)
+            folders.or_set_aside(read, folders.counts_path(folder, group))
+        date = at_run_time and at_run_time["date"]
+        extra = {"hardware_jobs": _rows(chunks), "calibration_date": date}
+        return finish(setup, backend, measured, folder, **extra)

@@ -38,18 +38,24 @@ def _on_cluster(work: Work, address: str) -> Iterator[tuple[str, dict[str, Any]]
         yield from (result for _, result in as_completed(futures, with_results=True))
 
 
+def _stored(path: Path) -> dict[str, Any]:
+    with storage.reading(path, "a finished part of this study (delete it to compute it again)"):
+        record = storage.read_own(path, path.parents[1])
+        if record.get("part", path.stem) != path.stem:
+            raise ValueError(f"it holds {record['part']}")
+        return record["result"]
+
+
 def complete(
     work: Work, folder: Path | None, workers: int | None = None, scheduler: str | None = None
 ) -> dict[str, dict[str, Any]]:
-    """Each piece's result: read from the folder, or computed and written there."""
+    """Each piece's result: read from a study's folder of parts, or computed and written there."""
     paths = {name: folder / f"{name}.json" for name in work} if folder else {}
-    done = {
-        name: storage.read_record(path)["result"] for name, path in paths.items() if path.exists()
-    }
+    done = {name: _stored(path) for name, path in paths.items() if path.exists()}
     if missing := {name: piece for name, piece in work.items() if name not in done}:
         results = _on_cluster(missing, scheduler) if scheduler else _locally(missing, workers)
         for name, result in track(results, "Studying", len(missing)):
             done[name] = result
             if folder:
-                storage.write_record(paths[name], {"result": result})
+                storage.write_own(paths[name], {"part": name, "result": result}, folder.parent)
     return done

@@ -1,195 +1,172 @@
-"""The services that run jobs: IBM's Runtime, and any other Qiskit backend."""
+"""What a place that runs jobs must offer, and the errors that it may raise."""
 
-import math
 import os
+import time
+import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from .ledger import HardwareError
-from .workload import MAX_JOB_SECONDS, Program
+from .workload import Program
 
-_BATCH_SECONDS = 8 * 3600
+LIVE = ("queued", "running")
+Billing = Literal["reported", "estimated", "free"]
+_REFUSALS = (400, 401, 402, 403, 404, 413, 422, 429)
+
+
+class HardwareError(RuntimeError):
+    """The service refused, lost or failed a job. What was finished is kept."""
+
+    status: int | None = None  # of the HTTP reply, if there was one
+
+    @property
+    def refused(self) -> bool:
+        """Whether the reply shows that the service stored nothing."""
+        return self.status in _REFUSALS
 
 
 @dataclass(frozen=True)
 class RemoteJob:
-    """A job and its state: queued, running, done, failed or cancelled."""
+    """A job as its provider now reports it.
+
+    Attributes:
+        id: The provider's name for it.
+        state: Queued, running, done, failed or cancelled.
+        handle: The provider's own object.
+        created: When it was submitted, in seconds since 1970.
+        reason: Why it failed.
+        instance: The instance that pays for it.
+        listed: Whether the search by tag showed it. That list can lag behind the jobs.
+    """
 
     id: str
     state: str
     handle: Any
+    created: float
     reason: str | None = None
+    instance: str | None = None
+    listed: bool = True
 
 
-class Provider:
-    """Any Qiskit backend. Its jobs run at once, and cannot be found by a later process."""
+@dataclass(frozen=True)
+class Bill:
+    """A job's final QPU seconds and, if known, when it ended, in seconds since 1970."""
 
-    is_service = False  # one that queues jobs, lists them, and limits their rate
+    seconds: float
+    ended: float | None = None
 
-    def __init__(self, backend: Any) -> None:
-        self.name, self._backend = backend.name, backend
-        self._finished: dict[str, RemoteJob] = {}
 
-    @property
-    def backend(self) -> Any:
-        """The Qiskit backend."""
-        return self._backend
+@dataclass(frozen=True)
+class Outcome:
+    """What a finished job returned.
+
+    Attributes:
+        bits: Register ``z`` of each program, as ``(bindings, shots, bits)`` with bit 0 first.
+        execution_seconds: How long the circuits ran by the provider's own clock, if it says.
+    """
+
+    bits: list[np.ndarray]
+    execution_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Instance:
+    """The part of an account that pays, with the QPU seconds it has left if it has a limit."""
+
+    id: str
+    name: str
+    plan: str
+    is_paid: bool
+    remaining_seconds: float | None
+
+
+class Provider(ABC):
+    """Runs jobs, and finds them again by their tags.
+
+    Attributes:
+        name: The backend's name.
+        billing: ``"reported"`` for a service that queues jobs, caps them and reports their bills;
+            ``"estimated"`` for one that charges but does not say what; or ``"free"``.
+        is_rehearsal: Whether it only imitates a device. Its requests must fit the budget as the
+            device's would, but they spend nothing and stay out of the user's store.
+    """
+
+    name: str
+    billing: Billing
+    is_rehearsal = False
+    backend: Any = None
+
+    @abstractmethod
+    def submit(
+        self, programs: list[Program], shots: int, tag: str, cap: int, rep_delay: float | None
+    ) -> str:
+        """Send one job that may use ``cap`` QPU seconds, and return its id."""
+
+    @abstractmethod
+    def find(self, tag: str, known_id: str | None, instance: str | None) -> list[RemoteJob]:
+        """Every job with this tag or id on ``instance``; on any instance if that is None."""
+
+    @abstractmethod
+    def outcome(self, job: RemoteJob) -> Outcome | None:
+        """The results of a job that is done, or None if it has none."""
+
+    def identity(self) -> Any:
+        """What decides the backend's answers besides its name, as plain values; None if nothing."""
+        return None
+
+    def may_have_run(self, calibration: dict[str, Any], current: dict[str, Any]) -> bool:
+        """Whether a request of this name, stored with ``calibration``, may be this backend's."""
+        return True
+
+    def instance(self) -> Instance | None:
+        """The instance that would pay for a job sent now, if the provider has instances."""
+        return None
 
     @contextmanager
     def batch(self, jobs: int, seconds: float) -> Iterator[None]:
         """Group the jobs that are submitted within, where that is safe."""
         yield
 
-    def submit(self, programs: list[Program], shots: int, tag: str, max_seconds: float) -> str:
-        """Send one job, and return its id."""
-        from qiskit.primitives import BackendSamplerV2
-
-        job = BackendSamplerV2(backend=self.backend).run(list(map(tuple, programs)), shots=shots)
-        job.result()
-        self._finished[tag] = RemoteJob(job.job_id(), "done", job)
-        return str(job.job_id())
-
-    def find(self, tag: str, known_id: str | None) -> list[RemoteJob]:
-        """Every job with this tag or id."""
-        if known_id and tag not in self._finished:
-            return [RemoteJob(known_id, "failed", None, "its process ended before the results")]
-        return [self._finished[tag]] if tag in self._finished else []
-
     def cancel(self, job: RemoteJob) -> None:
-        """Stop a job that has not finished."""
+        """Ask for a job that has not finished to be stopped."""
         job.handle.cancel()
 
-    def billed(self, job: RemoteJob) -> float | None:
-        """The QPU seconds of a finished job, if the service knows them yet."""
+    def bill(self, job: RemoteJob) -> Bill | None:
+        """What a finished job cost, or None until that is final."""
         return None
 
-    def bits(self, job: RemoteJob) -> list[np.ndarray]:
-        """Register ``z`` of each program, as ``(bindings, shots, bits)`` with bit 0 first."""
-        with service_errors(f"fetching job {job.id}"):
-            return [pub.data["z"].to_bool_array(order="little") for pub in job.handle.result()]
-
-
-class IBMProvider(Provider):
-    """A device of IBM's, by name through Qiskit's saved account, or as a backend object."""
-
-    is_service = True
-
-    def __init__(self, backend: Any) -> None:
-        self.name = backend if isinstance(backend, str) else backend.name
-        self._backend = None if isinstance(backend, str) else backend
-        self._batch: Any = None
-
-    @cached_property
-    def _service(self) -> Any:
-        if self._backend is not None:
-            return self._backend.service
-        from qiskit_ibm_runtime import QiskitRuntimeService
-
-        with service_errors("signing in to IBM"):
-            service = QiskitRuntimeService()
-            if not service.active_account().get("instance") and len(service.instances()) > 1:
-                raise ValueError(
-                    "the account names no instance, so a paid one might be chosen; save it with "
-                    "one, or set QISKIT_IBM_INSTANCE"
-                )
-        return service
-
-    @property
-    def backend(self) -> Any:
-        if self._backend is None:
-            service = self._service
-            with service_errors(f"looking up {self.name}"):
-                self._backend = service.backend(self.name)
-        return self._backend
-
-    @contextmanager
-    def batch(self, jobs: int, seconds: float) -> Iterator[None]:
-        from qiskit_ibm_runtime import Batch
-
-        # On the Open plan a batch ends after ten minutes, and fails the jobs still queued in it.
-        if jobs < 2 or seconds > _BATCH_SECONDS / 4 or not self._is_paid():
-            yield
-            return
-        with service_errors("opening a batch"):
-            self._batch = Batch(self.backend)
-        try:
-            yield
-        finally:
-            batch, self._batch = self._batch, None
-            with service_errors("closing the batch"):
-                batch.close()
-
-    def _is_paid(self) -> bool:
-        with service_errors("reading the account's plan"):
-            active, instances = self._service.active_instance(), self._service.instances()
-        return any(
-            instance["crn"] == active
-            and instance.get("plan") != "open"
-            and instance.get("pricing_type") not in (None, "free", "trial", "unknown")
-            for instance in instances
-        )
-
-    def submit(self, programs: list[Program], shots: int, tag: str, max_seconds: float) -> str:
-        from qiskit_ibm_runtime.executor_sampler import Sampler
-
-        sampler = Sampler(mode=self._batch or self.backend)
-        sampler.options.environment.job_tags = ["qrc-qiskit", tag]
-        sampler.options.max_execution_time = min(MAX_JOB_SECONDS, math.ceil(max_seconds))
-        with self._without_resends():
-            return str(sampler.run(list(map(tuple, programs)), shots=shots).job_id())
-
-    @contextmanager
-    def _without_resends(self) -> Iterator[None]:
-        """The client posts a job again after a 5xx reply, though the first may have been stored.
-
-        It has no setting for this. Should its internals change, the search by tag after each
-        submission still finds and cancels the copies.
-        """
-        clients = getattr(self._service, "_api_clients", {}).values()
-        sessions = [client._session for client in clients if hasattr(client, "_session")]
-        retries = {a.max_retries for session in sessions for a in session.adapters.values()}
-        before = {retry: retry.status_forcelist for retry in retries}
-        for retry in retries:
-            retry.status_forcelist = ()
-        try:
-            yield
-        finally:
-            for retry, statuses in before.items():
-                retry.status_forcelist = statuses
-
-    def find(self, tag: str, known_id: str | None) -> list[RemoteJob]:
-        states = {"RUNNING": "running", "DONE": "done", "ERROR": "failed", "CANCELLED": "cancelled"}
-        service, found = self._service, []
-        with service_errors("looking up jobs"):
-            jobs = service.jobs(job_tags=[tag], limit=None, descending=False)
-            jobs = [job for job in jobs if tag in (job.tags or [tag])]  # never cancel another's
-            if known_id and known_id not in [job.job_id() for job in jobs]:
-                jobs.append(service.job(known_id))
-            for job in jobs:
-                state = states.get(job.status(), "queued")
-                reason = " ".join(str(job.error_message()).split()) if state == "failed" else None
-                found.append(RemoteJob(job.job_id(), state, job, reason))
-        return found
-
-    def cancel(self, job: RemoteJob) -> None:
-        from qiskit_ibm_runtime.exceptions import RuntimeInvalidStateError
-
-        with service_errors(f"cancelling job {job.id}"):
-            try:
-                job.handle.cancel()
-            except RuntimeInvalidStateError:
-                return  # it has just finished
-
-    def billed(self, job: RemoteJob) -> float | None:
-        # The estimate stands in for a missing figure; that must not hold up the results.
-        with suppress(HardwareError), service_errors("reading a job's usage"):
-            return job.handle.usage() or None  # the service says 0 until the figure is final
+    def calibration(self, job: RemoteJob) -> dict[str, Any] | None:
+        """The ``date``, ``qubits`` and ``gates`` of the calibration under which a job ran."""
         return None
+
+
+class ImmediateProvider(Provider):
+    """A provider whose jobs finish as they are submitted, and do not outlive the process."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._finished: dict[str, RemoteJob] = {}
+
+    @abstractmethod
+    def run(self, programs: list[Program], shots: int, tag: str) -> list[np.ndarray]:
+        """The bits of each program, as in :class:`Outcome`."""
+
+    def submit(
+        self, programs: list[Program], shots: int, tag: str, cap: int, rep_delay: float | None
+    ) -> str:
+        bits = self.run(programs, shots, tag)
+        self._finished[tag] = RemoteJob(f"local-{uuid.uuid4().hex[:8]}", "done", bits, time.time())
+        return self._finished[tag].id
+
+    def find(self, tag: str, known_id: str | None, instance: str | None) -> list[RemoteJob]:
+        return [self._finished[tag]] if tag in self._finished else []
+
+    def outcome(self, job: RemoteJob) -> Outcome:
+        return Outcome(job.handle)
 
 
 @contextmanager
@@ -203,12 +180,11 @@ def service_errors(action: str) -> Iterator[None]:
         cause, token = str(error), os.environ.get("QISKIT_IBM_TOKEN")
         cause = cause.replace(token, "<token>") if token else cause
         failure = HardwareError(f"{action} failed: {cause or type(error).__name__}")
-        failure.refused = _is_refusal(error)
+        failure.status = _status(error)
         raise failure from None
 
 
-def _is_refusal(error: BaseException | None) -> bool:
+def _status(error: BaseException | None) -> int | None:
     if error is None:
-        return False
-    status = getattr(error, "status_code", None)
-    return status in (400, 401, 402, 403, 404, 413, 422, 429) or _is_refusal(error.__context__)
+        return None
+    return getattr(error, "status_code", None) or _status(error.__context__)

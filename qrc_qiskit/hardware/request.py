@@ -1,26 +1,23 @@
 """A stored request for shots. However often it is asked for, each chunk is paid for once."""
 
-import io
-import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from qiskit import qpy
 
 from .. import storage
 from .._progress import announce, log
-from .ledger import HardwareError, check_budget, spent_seconds, store_folder, wait_for_turn
-from .providers import Provider, RemoteJob, service_errors
-from .workload import Program, Workload
+from . import ledger
+from .chunk import Chunk, describe_chunk
+from .copies import Copies
+from .history import RECORDS, chunk_number
+from .manifest import Build, Manifest, read_request, sent_tags
+from .providers import LIVE, HardwareError, Provider
 
-GRACE_SECONDS = 30.0
-_WATCH_SECONDS = 7 * 24 * 3600  # for late usage figures, and for copies that are listed late
-_LIVE = ("queued", "running")
-_PREFERENCE = ("done", "running", "queued", "failed", "cancelled")
 _FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.2, 60
 
 
@@ -28,303 +25,210 @@ class Request:
     """The chunks of one workload, in the user's store and, if given, in a run folder too.
 
     A chunk's attempt is recorded before it is sent, under a tag that can be derived again, so a
-    process that dies at any point leaves enough to find its job.
+    process that dies at any point leaves enough to find its job. ``send_all`` does the sending.
 
     Args:
         key: A hash of what is asked, without what may change meanwhile, such as the calibration.
         provider: The service.
-        build: Compiles the workload. It is called only while nothing has been sent.
+        build: Compiles the workload: while nothing has been sent, and to restore damaged files.
         mirror: A folder that gets a copy of every file, and from which a lost store is restored.
+        calibration: That for which the request was once compiled, in case its record is lost.
     """
 
     def __init__(
         self,
         key: str,
         provider: Provider,
-        build: Callable[[], Workload] | None = None,
+        build: Build | None = None,
         mirror: Path | None = None,
+        calibration: dict[str, Any] | None = None,
     ) -> None:
-        self.key, self._provider = key, provider
-        self._folders = [store_folder() / "requests" / key, *([mirror / key] if mirror else [])]
-        self._folder = self._folders[0]
-        with self._locked():
-            # Until something is sent, compiling again costs nothing and uses today's calibration.
-            if build is not None and not any(self._folder.glob("chunk-*.json")):
-                self._create(build())
-            self.record: dict[str, Any] = storage.read_record(self._folder / "request.json")
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        """One lock for the whole store, since the budget is shared."""
-        with storage.exclusive(store_folder(), wait=True):
-            self._synchronise()
-            if (path := self._folder / "request.json").exists():
-                self.record = storage.read_record(path)  # another process may have compiled anew
-            yield
-
-    def _synchronise(self) -> None:
-        started = [folder for folder in self._folders if any(folder.glob("chunk-*.json"))]
-        started = started or [f for f in self._folders if (f / "request.json").exists()][-1:]
-        tags = {storage.read_record(folder / "request.json")["tag"] for folder in started}
-        if len(tags) > 1:
-            raise HardwareError(
-                f"{started[0]} and {started[1]} hold separate submissions of one request; set "
-                "QRC_HOME to an empty folder to continue with the run folder's"
-            )
-        names = {path.name for folder in started for path in folder.glob("[!.]*")}
-        # Chunk records come last: they declare that the other files are there.
-        for name in sorted(names, key=lambda name: (name.startswith("chunk"), name)):
-            copies = [folder / name for folder in started if (folder / name).exists()]
-            newest = max(copies, key=_revision)
-            for path in (folder / name for folder in self._folders):
-                if path not in copies or _revision(path) < _revision(newest):
-                    storage.write_bytes(path, newest.read_bytes())
-
-    def _create(self, workload: Workload) -> None:
-        chunks = workload.chunks()
-        buffer = io.BytesIO()
-        qpy.dump([program.circuit for program in workload.programs], buffer)
-        values = {f"values-{i}": program.values for i, program in enumerate(workload.programs)}
-        # The tag covers the placement, so a job is never decoded with another one's layout.
-        layout = storage.fingerprint(
-            self.key, workload.shots, values, workload.arrays, workload.record.get("qubits"), chunks
+        self.key, self.provider, self._build, self._calibration = key, provider, build, calibration
+        self._stored_in = (
+            [] if provider.is_rehearsal else [ledger.store_folder() / "requests" / key]
         )
-        record = {
-            "backend": self._provider.name,
-            "tag": f"qrc-{layout[:20]}",
-            "shots": workload.shots,
-            "chunks": chunks,
-            "versions": storage.versions(),
-            "workload": workload.record,
-        }
-        for folder in self._folders:
-            storage.write_bytes(folder / "circuits.qpy", buffer.getvalue())
-            storage.write_arrays(folder / "arrays.npz", {**values, **workload.arrays})
-            storage.write_record(folder / "request.json", record)
+        self._copies = Copies(self._stored_in)
+        self._manifest: Manifest | None = None
+        self._chunks: list[Chunk] = []
+        if mirror is not None:
+            self.copy_to(mirror)
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        """The arrays that were stored with the workload."""
-        return storage.read_arrays(self._folder / "arrays.npz")
+    def copy_to(self, mirror: Path) -> None:
+        """From now on, keep a copy of every file under ``mirror``."""
+        folders = [*self._stored_in, mirror / self.key]
+        tags = list(map(self._submitted_tag, folders))
+        if len(tags) == 2 and all(tags) and tags[0] != tags[1]:
+            # Two machines each paid for this request. The run keeps its own, and both are counted.
+            folders[0] = folders[0].with_name(f"{self.key}-{tags[1]}")
+        self._copies.folders = folders
+        if self._manifest is not None and self._manifest.is_stored:
+            self._manifest = None  # reading it again makes the copies
 
-    def _attempts(self, chunk: int) -> list[dict[str, Any]]:
-        path = self._folder / f"chunk-{chunk:04}.json"
-        return storage.read_record(path)["attempts"] if path.exists() else []
+    def _submitted_tag(self, folder: Path) -> str | None:
+        with suppress(storage.DamagedFile):
+            tag = read_request(folder / "request.json", self.key)["tag"]
+            return tag if tag in sent_tags(folder) else None
+        return None
 
-    def _write(self, chunk: int, attempts: list[dict[str, Any]]) -> None:
-        name = f"chunk-{chunk:04}.json"
-        record = {"revision": _revision(self._folder / name) + 1, "attempts": attempts}
-        for folder in self._folders:
-            storage.write_record(folder / name, record)
+    def locked(self) -> AbstractContextManager[None]:
+        """Keep other processes away from the store, if this request is in it."""
+        return ledger.locked() if self._stored_in else nullcontext()
 
-    def chunks(self) -> list[dict[str, Any]]:
-        """Each chunk's last recorded state, job id, reason, and estimated and billed seconds."""
-        unsent = {"state": "unsent", "job_id": None, "reason": None, "billed": None}
-        return [
-            {"chunk": index, **unsent, "estimate": chunk["seconds"], **(attempts or [{}])[-1]}
-            for index, chunk in enumerate(self.record["chunks"])
-            for attempts in [self._attempts(index)]
-        ]
+    @property
+    def has_begun(self) -> bool:
+        """Whether anything was ever sent for it."""
+        return bool(self._copies.names(RECORDS) or self._copies.names("bits-*.npz"))
 
-    def missing(self) -> list[dict[str, Any]]:
-        """The chunks that :meth:`send` would pay for."""
-        return [chunk for chunk in self.chunks() if chunk["state"] not in (*_LIVE, "done")]
+    @property
+    def manifest(self) -> Manifest:
+        """What is sent."""
+        if self._manifest is None:
+            self.refresh()
+        assert self._manifest is not None
+        return self._manifest
 
-    def refresh(self) -> list[dict[str, Any]]:
-        """Ask the service about unfinished chunks, and store the results that are ready."""
-        with self._locked():
-            self._refresh()
-        return self.chunks()
+    def refresh(self) -> list[Chunk]:
+        """Ask the service about all that is not final, and store the results that are ready.
 
-    def _refresh(self) -> None:
-        for chunk in self.chunks():
-            if chunk["state"] not in ("unsent", "done"):
-                self._reconcile(chunk["chunk"])
-            elif chunk.get("watch_until", 0) > time.time():
-                with suppress(HardwareError):  # the results are here, and need no service
-                    self._reconcile(chunk["chunk"])
+        A fault in one chunk becomes that chunk's ``error``, and does not stop the others.
 
-    def _reconcile(self, chunk: int) -> RemoteJob | None:
-        """Record the one job that serves a chunk, and cancel and count any copy of it."""
-        attempts = self._attempts(chunk)
-        attempt = attempts[-1]
-        jobs = self._provider.find(attempt["tag"], attempt["job_id"])
-        if not jobs:
-            if attempt["state"] == "sending":
-                attempt["state"] = "unconfirmed"
-                self._write(chunk, attempts)
-            return None
-        job, *copies = sorted(
-            jobs, key=lambda job: (_PREFERENCE.index(job.state), job.id != attempt["job_id"])
-        )
-        if attempt["state"] == "done" and job.state != "done":
-            return None
-        for copy in copies:
-            if copy.state in _LIVE:
-                self._provider.cancel(copy)
-        if job.state == "done" and attempt["state"] != "done":
-            self._store_bits(chunk, job)
-        ran = {one.id for one in jobs if one.state in ("running", "done")} | set(attempt["ran"])
-        if len(ran) > max(1, len(attempt["ran"])):
-            log.warning("Chunk %d ran more than once, as jobs %s", chunk, ", ".join(sorted(ran)))
-        # Until the service gives a figure, a job counts at its estimate, unless it never started.
-        usage = [self._provider.billed(one) for one in jobs if one.state not in _LIVE]
-        paid = len(ran | ({job.id} if job.state != "cancelled" else set()))
-        known = [seconds for seconds in usage if seconds is not None]
-        attempt.update(state=job.state, job_id=job.id, reason=job.reason, ran=sorted(ran))
-        attempt["billed"] = sum(known) if known else attempt["billed"] or None
-        counted = sum(known) + max(0, paid - len(known)) * attempt["estimate"]
-        attempt["counted"] = max(counted, attempt["billed"] or 0)
-        unsettled = self._provider.is_service and (attempt["resent"] or len(known) < paid)
-        attempt["watch_until"] = attempt["time"] + _WATCH_SECONDS if unsettled else 0
-        self._write(chunk, attempts)
-        return job
-
-    def _store_bits(self, chunk: int, job: RemoteJob) -> None:
-        results, slices = self._provider.bits(job), self.record["chunks"][chunk]["slices"]
-        asked = [(end - first, self.record["shots"]) for _, first, end in slices]
-        if [bits.shape[:-1] for bits in results] != asked:
-            raise HardwareError(f"job {job.id} returned other circuits or shots than were sent")
-        for folder in self._folders:
-            arrays = {f"z-{index}": bits for index, bits in enumerate(results)}
-            storage.write_arrays(folder / f"bits-{chunk:04}.npz", arrays)
-
-    def send(self, budget: float, leeway: float = math.inf) -> None:
-        """Submit each chunk that has neither a result nor a live job.
-
-        The service stops a job at its share of what the budget has left, and at ``leeway`` times
-        its estimate.
+        Raises:
+            DamagedFile: If the request's own record is beyond repair.
         """
-        with self._locked():
-            self._refresh()
-            self._await_unconfirmed()
-            if not (missing := self.missing()):
-                return
-            seconds, left = _allowance(missing, budget)
-            with (self._folder / "circuits.qpy").open("rb") as file:
-                circuits, arrays = qpy.load(file), self.arrays()
-            with self._provider.batch(len(missing), seconds):
-                for chunk in missing:
-                    programs = [
-                        Program(circuits[index], arrays[f"values-{index}"][first:end])
-                        for index, first, end in self.record["chunks"][chunk["chunk"]]["slices"]
-                    ]
-                    share = chunk["estimate"] * min(leeway, left / seconds)
-                    self._send_chunk(chunk["chunk"], programs, share)
+        with self.locked():
+            self._open()
+            return self._chunks
 
-    def _await_unconfirmed(self) -> None:
-        """A job whose reply was lost may be slow to appear in the service's list."""
-        for chunk in self.chunks() if self._provider.is_service else []:
-            if chunk["state"] == "unconfirmed":
-                announce(
-                    f"Checking whether chunk {chunk['chunk']} arrived, before sending it again"
-                )
-                while time.time() < chunk["time"] + GRACE_SECONDS and not self._reconcile(
-                    chunk["chunk"]
-                ):
-                    time.sleep(GRACE_SECONDS / 10)
-
-    def _send_chunk(self, chunk: int, programs: list[Program], max_seconds: float) -> None:
-        if self._provider.is_service:
-            wait_for_turn()
-        # An attempt that left no job keeps its tag, so that the job is found if it turns up.
-        earlier, estimate = self._attempts(chunk), self.record["chunks"][chunk]["seconds"]
-        attempts = [attempt for attempt in earlier if attempt["job_id"]]
-        attempt = {
-            "tag": f"{self.record['tag']}-{chunk}-{len(attempts)}",
-            "state": "sending",
-            "job_id": None,
-            "reason": None,
-            "time": time.time(),
-            "estimate": estimate,
-            "billed": None,
-            "counted": estimate,
-            "ran": [],
-            "resent": len(attempts) < len(earlier),
-        }
-        attempts.append(attempt)
-        found = self._provider.find(attempt["tag"], None)  # from a store that is now lost
-        self._write(chunk, attempts)
+    def _open(self) -> None:
+        if self._manifest is not None and not self.has_begun:
+            self._use(self._manifest)
+            return
         try:
-            if not found:
-                with service_errors(f"submitting chunk {chunk}"):
-                    shots, tag = self.record["shots"], attempt["tag"]
-                    attempt["job_id"] = self._provider.submit(programs, shots, tag, max_seconds)
-                attempt["state"] = "queued"
-                self._write(chunk, attempts)
-        except HardwareError as error:
-            if error.refused:
-                attempt.update(state="refused", reason=str(error), counted=0.0)
-                self._write(chunk, attempts)
-            if self._reconcile(chunk) is None:
-                raise HardwareError(f"{error}. Repeat the call to send what is missing") from None
-        else:
-            self._reconcile(chunk)
+            record = self._copies.read("request.json", partial(read_request, key=self.key))
+        except storage.DamagedFile as fault:
+            self._compile(fault)
+            return
+        if record is not None:
+            self._use_stored(record)
+        # Until something is sent, compiling again costs nothing and uses today's calibration.
+        if record is None or (self._build is not None and not self.has_begun):
+            self._compile(storage.DamagedFile(f"request.json of the request {self.key} is missing"))
 
-    def cancel(self) -> list[dict[str, Any]]:
-        """Cancel the live jobs. Finished chunks are kept."""
-        with self._locked():
-            for chunk in self.chunks():
-                if chunk["state"] not in ("unsent", "done"):
-                    job = self._reconcile(chunk["chunk"])
-                    if job is not None and job.state in _LIVE:
-                        self._provider.cancel(job)
-                        self._reconcile(chunk["chunk"])
-        return self.chunks()
+    def _use_stored(self, record: dict[str, Any]) -> None:
+        known = self._manifest
+        if known is not None and known.is_stored and known.tag == record["tag"]:
+            self._use(known)
+            return
+        manifest = Manifest(self.key, self._copies, record, self._build)
+        self._use(manifest)
+        for complete_copies in (manifest.arrays, manifest.circuits) if self.has_begun else ():
+            try:
+                complete_copies()
+            except storage.DamagedFile as error:  # it is raised again by what needs the file
+                log.warning("%s", error)
+
+    def _use(self, manifest: Manifest) -> None:
+        if manifest is not self._manifest:
+            numbers = range(len(manifest.demands))
+            self._chunks = [Chunk(n, self._copies, self.provider, manifest) for n in numbers]
+            self._manifest = manifest
+        for chunk in self._chunks:
+            chunk.refresh()
+
+    def _compile(self, fault: storage.DamagedFile) -> None:
+        """Draft the request. One that has begun is accepted only if it comes out as it was sent."""
+        if self._build is None:
+            raise fault
+        had_begun = self.has_begun
+        tags = {tag for folder in self._copies.folders for tag in sent_tags(folder)}
+        for calibration in [*filter(None, [self._calibration]), None]:
+            draft = Manifest.draft(
+                self.key, self._copies, self.provider.name, self._build(calibration)
+            )
+            if tags and draft.tag not in tags:
+                continue
+            if had_begun and (tags or self.provider.find(f"{draft.tag}-0-0", None, None)):
+                self._copies.set_aside("request.json")
+                draft.store()
+            elif had_begun:
+                continue
+            self._use(draft)
+            if self.has_begun or calibration is None:
+                return
+        raise fault
+
+    def cancel(self) -> list[Chunk]:
+        """Cancel the live jobs, even if only their chunks' records can be read.
+
+        Finished chunks are kept. Each chunk's ``may_be_queued`` says whether this has worked.
+        """
+        with self.locked():
+            try:
+                chunks = self.refresh()
+            except (storage.DamagedFile, HardwareError) as fault:
+                if not self.has_begun:
+                    raise
+                log.warning("%s", fault)
+                numbers = map(chunk_number, self._copies.names(RECORDS))
+                chunks = [Chunk(n, self._copies, self.provider) for n in numbers if n is not None]
+            for chunk in chunks:
+                chunk.cancel()
+        return chunks
 
     def results(self) -> list[np.ndarray]:
-        """Wait for the live jobs; then each program's bits, as ``(bindings, shots, bits)``."""
-        pause = _FIRST_POLL_SECONDS
-        while any(chunk["state"] in _LIVE for chunk in self.refresh()):
-            if pause == _FIRST_POLL_SECONDS:
-                announce("Waiting for the device. It is safe to stop, and to ask again later")
-            time.sleep(pause)
-            pause = min(2 * pause, _LONGEST_POLL_SECONDS)
-        if missing := self.missing():
-            raise HardwareError(
-                "; ".join(map(describe_chunk, missing))
-                + ". Finished chunks are kept: submit again to send only what is missing"
-            )
+        """Each program's bits, as ``(bindings, shots, bits)``. :func:`wait_for` comes first."""
         pieces: dict[int, list[np.ndarray]] = {}
-        for index, chunk in enumerate(self.record["chunks"]):
-            stored = storage.read_arrays(self._folder / f"bits-{index:04}.npz")
-            for position, (program, _, _) in enumerate(chunk["slices"]):
-                pieces.setdefault(program, []).append(stored[f"z-{position}"])
+        with self.locked():
+            for chunk, plan in zip(self._chunks, self.manifest.record["chunks"], strict=True):
+                for bits, (program, _, _) in zip(chunk.bits(), plan["slices"], strict=True):
+                    pieces.setdefault(program, []).append(bits)
         return [np.concatenate(parts) for parts in pieces.values()]
 
-
-def describe_chunk(chunk: dict[str, Any]) -> str:
-    """One chunk's state in words."""
-    job = f" (job {chunk['job_id']})" if chunk["job_id"] else ""
-    reason = f": {chunk['reason']}" if chunk["reason"] else ""
-    return f"chunk {chunk['chunk']}{job} is {chunk['state']}{reason}"
-
-
-def _revision(path: Path) -> int:
-    changing = path.name.startswith("chunk") and path.exists()
-    return storage.read_record(path)["revision"] if changing else 0
+    def run_time_calibration(self) -> dict[str, Any] | None:
+        """The service's calibration while the longest chunk ran, if that could be read."""
+        longest = max(self._chunks, key=lambda chunk: chunk.demand.formula_seconds)
+        with self.locked():
+            return longest.calibration()
 
 
-def _allowance(missing: list[dict[str, Any]], budget: float) -> tuple[float, float]:
-    """The seconds that these chunks need, and those that the budget has left for them."""
-    seconds = float(sum(chunk["estimate"] for chunk in missing))
-    reserved = sum(chunk["counted"] for chunk in missing if chunk["state"] == "unconfirmed")
-    check_budget(seconds, budget, spent := spent_seconds() - reserved)
-    return seconds, budget - spent
-
-
-def _all_missing(requests: list[Request]) -> list[dict[str, Any]]:
+def for_each(
+    requests: list[Request], action: Callable[[Request], list[Chunk]]
+) -> list[list[Chunk]]:
+    """Do something to every request, even if one of them fails. The first fault is then raised."""
+    done, faults = [], []
     for request in requests:
-        request.refresh()
-    return [chunk for request in requests for chunk in request.missing()]
+        try:
+            done.append(action(request))
+        except (storage.DamagedFile, HardwareError) as fault:
+            faults.append(fault)
+    if faults:
+        raise faults[0]
+    return done
 
 
-def seconds_to_send(requests: list[Request], budget: float) -> float:
-    """The estimated QPU time of all that is missing; an error if it would pass the budget."""
-    return _allowance(_all_missing(requests), budget)[0]
+def wait_for(requests: list[Request], resend: str = "repeating the call") -> list[list[Chunk]]:
+    """Wait until no job is live, storing each result as it comes. Returns each request's chunks.
 
+    Args:
+        requests: They have been sent.
+        resend: How the user sends what is missing, for the error's advice.
 
-def send_all(requests: list[Request], budget: float) -> None:
-    """Send what is missing of several requests, or nothing if the whole would pass the budget."""
-    seconds, left = _allowance(_all_missing(requests), budget)
-    for request in requests if seconds else []:
-        request.send(budget, left / seconds)
+    Raises:
+        HardwareError: Naming each chunk that is then without results. The others are stored.
+    """
+    pause = _FIRST_POLL_SECONDS
+    while True:
+        by_request = for_each(requests, Request.refresh)
+        chunks = [chunk for own in by_request for chunk in own]
+        if not any(chunk.state in LIVE and not chunk.error for chunk in chunks):
+            break
+        if pause == _FIRST_POLL_SECONDS:
+            announce("Waiting for the device. It is safe to stop, and to ask again later")
+        time.sleep(pause)
+        pause = min(2 * pause, _LONGEST_POLL_SECONDS)
+    if faults := [describe_chunk(chunk.to_dict()) for chunk in chunks if chunk.state != "done"]:
+        advice = "ask again later"
+        if any(chunk.is_missing for chunk in chunks):
+            advice = f"{resend} sends only what is missing"
+        raise HardwareError(f"{'; '.join(faults)}. Finished chunks are kept: {advice}")
+    return by_request

@@ -10,11 +10,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 from qiskit.transpiler import Target
 
-JOB_OVERHEAD_SECONDS = 2.0
-NOT_IN_ESTIMATE = (
-    "loading parameter values, qubit initialisation, and the 2 s for each further sub-job into "
-    "which IBM may divide a job"
-)
+FORMULA_JOB_SECONDS = 2.0
 # Executions and instructions are IBM's limits. The payload stays under its 64 MB; results have a
 # limit that IBM does not publish.
 LIMITS = {"executions": 10_000_000, "instructions": 26_800_000, "payload": 50e6, "result": 50e6}
@@ -40,9 +36,15 @@ def repeated(circuit: QuantumCircuit, bindings: int) -> Program:
     return Program(varied, np.zeros((bindings, 1)))
 
 
+def shot_length(circuit: QuantumCircuit, target: Target) -> float:
+    """One shot's length in seconds; 0 on a target without timings."""
+    timed = any(entry and entry.duration for entry in target["measure"].values())
+    return circuit.estimate_duration(target) if timed else 0.0
+
+
 @dataclass(frozen=True)
-class Chunk:
-    """One job: ``(program, first binding, end binding)`` slices, and its estimated QPU time."""
+class Portion:
+    """One job: ``(program, first binding, end binding)`` slices, and its time by IBM's formula."""
 
     slices: list[tuple[int, int, int]]
     seconds: float
@@ -50,7 +52,11 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Workload:
-    """Programs at one shot count. ``record`` and ``arrays`` are stored for whoever decodes them."""
+    """Programs at one shot count. ``record`` and ``arrays`` are stored for whoever decodes them.
+
+    ``rep_delay`` is the pause between shots in seconds, and ``is_default_delay`` says whether the
+    device takes it without being told.
+    """
 
     programs: list[Program]
     shots: int
@@ -58,11 +64,12 @@ class Workload:
     rep_delay: float
     record: dict[str, Any] = field(default_factory=dict)
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    is_default_delay: bool = True
 
-    def chunks(self) -> list[Chunk]:
+    def chunks(self) -> list[Portion]:
         """Check every program, and fill jobs in order, up to the service's limits."""
         limits = np.array([*LIMITS.values(), MAX_JOB_SECONDS / 2])
-        chunks: list[Chunk] = []
+        chunks: list[Portion] = []
         slices: list[tuple[int, int, int]] = []
         used = np.zeros(len(limits))
         for index, program in enumerate(self.programs):
@@ -75,7 +82,7 @@ class Workload:
                     slices.append((index, done, done := done + count))
                     used += fixed + count * each
                 elif slices:
-                    chunks.append(Chunk(slices, JOB_OVERHEAD_SECONDS + used[-1]))
+                    chunks.append(Portion(slices, FORMULA_JOB_SECONDS + used[-1]))
                     slices, used = [], np.zeros(len(limits))
                 else:
                     name = [*LIMITS, "running time"][int(((fixed + each) / limits).argmax())]
@@ -83,12 +90,7 @@ class Workload:
                         f"one circuit at {self.shots:,} shots is over a job's limit on {name}; "
                         "use fewer shots or a shorter window"
                     )
-        return [*chunks, Chunk(slices, JOB_OVERHEAD_SECONDS + used[-1])]
-
-    def duration(self, circuit: QuantumCircuit) -> float:
-        """One shot's length in seconds; 0 on a target without timings."""
-        timed = any(entry and entry.duration for entry in self.target["measure"].values())
-        return circuit.estimate_duration(self.target) if timed else 0.0
+        return [*chunks, Portion(slices, FORMULA_JOB_SECONDS + used[-1])]
 
     def _demands(self, program: Program) -> tuple[np.ndarray, np.ndarray]:
         """What a program takes of each limit: once per job, and for each binding."""
@@ -100,7 +102,7 @@ class Workload:
             0,
             _BYTES_PER_ANGLE * circuit.num_parameters,
             self.shots * circuit.num_clbits / 8,
-            self.shots * (self.rep_delay + self.duration(circuit)),
+            self.shots * (self.rep_delay + shot_length(circuit, self.target)),
         ]
         return np.array(fixed, dtype=float), np.array(each, dtype=float)
 

@@ -39,3 +39,4 @@ from .settings import Recipe as Recipe
 from .settings import Section as Section
 from .settings import Shots as Shots
 from .settings import Word as Word
+from .settings import execution_of_format_1 as execution_of_format_1

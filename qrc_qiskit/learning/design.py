@@ -89,15 +89,20 @@ class Design:
         rows: np.ndarray | None = None,
         *,
         zz: bool = False,
+        calls: int = 1,
     ) -> list[Measurement]:
-        """Run every group on inputs in the user's units."""
+        """Run every group on inputs in the user's units.
+
+        On a device, nothing is sent unless the budget has room for ``calls`` such calls.
+        """
         v, samplers, shots = self.scaler(inputs), self.samplers(execution), execution.shots
         if shots is None:
             return [sampler.exact(v, self.window, rows, zz=zz) for sampler in samplers]
         assert self.window is not None
         if samplers[0].engine == "device":
             requests = self.requests(inputs, execution, seed, rows)
-            hardware.send_all(requests, execution.budget)
+            hardware.send_all(requests, execution.budget, calls)
+            hardware.wait_for(requests)
             return [s.collect(r, self.window) for s, r in zip(samplers, requests, strict=True)]
         return [s.sample(v, shots, self.window, [seed, g], rows) for g, s in enumerate(samplers)]
 
@@ -107,14 +112,25 @@ class Design:
         execution: ExecutionSettings,
         seed: Any,
         rows: np.ndarray | None = None,
-        mirror: Any = None,
-    ) -> list[Any]:
-        """Each group's stored request to a device."""
-        if execution.shots is None or self.window is None:
+        *,
+        keys: Sequence[str] | None = None,
+        calibration: dict[str, Any] | None = None,
+    ) -> list["hardware.Request"]:
+        """Each group's request to a device; a run folder gives its ``keys`` and ``calibration``."""
+        shots, window, v = execution.shots, self.window, self.scaler(inputs)
+        if shots is None or window is None:
             raise ValueError("a device needs a number of shots")
-        v, samplers = self.scaler(inputs), enumerate(self.samplers(execution))
         return [
-            s.request(v, execution.shots, self.window, [seed, g], rows, mirror) for g, s in samplers
+            sampler.request(
+                v,
+                shots,
+                window,
+                [seed, group],
+                rows,
+                key=keys[group] if keys else None,
+                calibration=calibration,
+            )
+            for group, sampler in enumerate(self.samplers(execution))
         ]
 
     def lag_features(

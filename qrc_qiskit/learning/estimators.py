@@ -17,8 +17,8 @@ from sklearn.utils.validation import (
 )
 
 from .._checks import as_columns, one_of, real
-from ..hardware import DEFAULT_BUDGET
 from ..reservoirs import RandomReinitReservoir, Reservoir, check_reservoir
+from ..sampling import resolve_backend
 from .features import feature_names
 from .model import Model, Training, warmup_steps
 from .problem import Problem, nmse
@@ -72,10 +72,13 @@ class _ReservoirEstimator(BaseEstimator):
     window: int | None = None
     tiles: int | None = None
     literal: bool = False
-    reset_error: float = 0.0
+    reset_error: float | None = None
     mitigation: bool = False
     decoupling: bool = False
-    budget: float = DEFAULT_BUDGET
+    budget: float | None = None
+    rep_delay: float | None = None
+    t2_star: float | None = None
+    symmetric_readout: bool = False
     input_range: tuple[float, float] | None = None
     warmup: int | None = None
     seed: int = 0
@@ -97,7 +100,15 @@ class _ReservoirEstimator(BaseEstimator):
             check_reservoir(reservoir)
         return listed
 
+    def set_params(self, **parameters: Any) -> Self:
+        """Set parameters for the next ``fit``. A new ``budget`` binds a fitted model at once."""
+        super().set_params(**parameters)
+        if "budget" in parameters and hasattr(self, "model_"):
+            self.model_: Model = self.model_.executed(budget=self.budget)
+        return self
+
     def _recipe(self) -> Recipe:
+        """The checked settings of a fit, whose budget becomes the one that was given last."""
         own = {field.name: getattr(self, field.name) for field in fields(self)}
         if self._given():
             own["kind"] = "rrr" if isinstance(self._given()[0], RandomReinitReservoir) else "ptr"
@@ -109,7 +120,10 @@ class _ReservoirEstimator(BaseEstimator):
             if name not in ("seed", "warmup")
         }
         sections["readout"]["kind"] = self.readout
-        return Recipe.parse({"seed": self.seed, "warmup": self.warmup, **sections})
+        recipe = Recipe.parse({"seed": self.seed, "warmup": self.warmup, **sections})
+        recipe.execution.options.check(backend := resolve_backend(self.backend), is_simulated=False)
+        backend.give_budget(recipe.execution.budget)
+        return recipe
 
     def _problem(
         self, inputs: np.ndarray, targets: np.ndarray, spans: np.ndarray | None = None
@@ -152,12 +166,13 @@ class _ReservoirEstimator(BaseEstimator):
         stored = {name: getattr(self, name) for name in _FITTED if hasattr(self, name)}
         own = {"estimator": type(self).__name__, "fitted": stored, "given": bool(self._given())}
         own["parameters"] = {
-            name: getattr(self, name) for name in ("input_range", "per") if hasattr(self, name)
+            name: getattr(self, name) for name in _NOT_IN_RECIPE if hasattr(self, name)
         }
         replace(self.model_, labels=self.model_.labels | own).save(path)
 
 
 _FITTED = ("feature_names_in_", "classes_", "flat_target_")
+_NOT_IN_RECIPE = ("input_range", "per", "alpha")  # a PTR's recipe leaves alpha out
 
 
 @dataclass(eq=False, repr=False)
@@ -338,6 +353,8 @@ def load_model(path: str | Path, **execution: Any) -> Any:
     values = dict(recipe.readout) | dict(recipe.reservoir) | dict(recipe.execution)
     values |= {"readout": recipe.readout.kind, "seed": recipe.seed, "warmup": recipe.warmup}
     values |= labels.get("parameters", {})
+    if values.get("input_range") is not None:
+        values["input_range"] = tuple(values["input_range"])
     if labels.get("given") or recipe.reservoir.couplings:
         values["reservoir"] = list(model.design.ideal)
     estimator = kind(

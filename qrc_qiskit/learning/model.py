@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import storage
+from .. import hardware, storage
 from .._checks import whole
 from ..sampling import Samples, resolve_backend
 from .design import Design
@@ -16,7 +16,7 @@ from .features import Measurement
 from .framing import Framing, carried_forward
 from .problem import Problem
 from .readouts import Fitter, Readout
-from .settings import ExecutionSettings, Recipe
+from .settings import ExecutionSettings, Recipe, execution_of_format_1
 
 
 def warmup_steps(design: Design, problem: Problem, recipe: Recipe) -> int:
@@ -102,12 +102,24 @@ class Model:
         return self.design.scaler.clipped(self._framed(carried_forward(series)))
 
     def features(
-        self, series: np.ndarray, rows: np.ndarray, execution: ExecutionSettings | None = None
+        self,
+        series: np.ndarray,
+        rows: np.ndarray,
+        execution: ExecutionSettings | None = None,
+        calls: int = 1,
     ) -> np.ndarray:
-        """Measure the reservoir at ``rows`` of a series without gaps."""
+        """Measure the reservoir at ``rows`` of a series without gaps.
+
+        A device runs under the budget that was given last, which must hold ``calls`` such calls.
+        """
         inputs, readout = self._framed(series), self.recipe.readout
         execution = execution or self.deployment
-        measured = self.design.measure(inputs, execution, self.recipe.seed, rows, zz=readout.zz)
+        backend = resolve_backend(execution.backend)
+        budget = hardware.budget_in_force(execution.budget) if backend.provider else None
+        execution = execution.model_copy(update={"backend": backend, "budget": budget})
+        measured = self.design.measure(
+            inputs, execution, self.recipe.seed, rows, zz=readout.zz, calls=calls
+        )
         return self.design.features(measured, inputs, rows, readout)
 
     def outputs(self, features: np.ndarray, current: np.ndarray) -> np.ndarray:
@@ -146,46 +158,67 @@ class Model:
             # they move the row numbers, which key the shots, so that each step gets fresh ones.
             flat = np.pad(paths.reshape(-1, series.shape[1]), ((step, 0), (0, 0)), mode="edge")
             rows = step + paths.shape[1] * np.arange(1, len(paths) + 1) - 1
-            generated.append(self.outputs(self.features(flat, rows, execution), flat[rows]))
+            features = self.features(flat, rows, execution, calls=steps - step)
+            generated.append(self.outputs(features, flat[rows]))
             paths = np.concatenate([paths, generated[-1][:, None]], axis=1)[:, -self.memory :]
         return np.stack(generated, axis=1)
 
-    def save(self, path: str | Path) -> None:
-        """Write versioned JSON. A backend object is not stored, only a backend's name."""
+    def to_dict(self) -> dict[str, Any]:
+        """What :meth:`save` writes. A backend object is not stored, only a backend's name."""
         recipe = self.recipe.model_dump(
             include=set(Recipe.model_fields), exclude={"execution": {"backend"}}
         )
         backend = self.recipe.execution.backend
         recipe["execution"]["backend"] = backend if isinstance(backend, str | Path) else None
-        if recipe["readout"]["deploy_shots"] == math.inf:
-            recipe["readout"]["deploy_shots"] = "inf"
         record = {"recipe": recipe, "design": self.design.to_dict(), "warmup": self.warmup}
         parts = {"readout": self.readout, "framing": self.framing}
         fitted = {name: part and asdict(part) for name, part in parts.items()}
-        storage.write_record(Path(path), {**record, **fitted, "labels": self.labels})
+        return {**record, **fitted, "labels": self.labels}
+
+    def save(self, path: str | Path) -> None:
+        """Write versioned JSON. A run folder's own files are refused."""
+        storage.check_output(Path(path))
+        storage.write_record(Path(path), self.to_dict())
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> "Model":
+        """Invert :meth:`to_dict`, for a stored record of any format."""
+        values, stored, readout = dict(record["recipe"]), record["readout"], None
+        if record["format"] == 1:
+            values["execution"] = execution_of_format_1(values["execution"])
+        if stored:
+            names = ("weights", "intercept", "factors")
+            arrays = {name: np.array(stored[name]) for name in names if stored[name]}
+            readout = Readout(ridge=stored["ridge"], **arrays)
+        framing = record["framing"] and Framing(**record["framing"])
+        design, recipe = Design.from_dict(record["design"]), Recipe.parse(values)
+        return cls(design, recipe, readout, record["warmup"], framing, record["labels"])
 
     @classmethod
     def load(cls, path: str | Path, **execution: Any) -> "Model":
         """Read a model's file, or a run folder's model. ``execution`` overrides stored settings."""
         path = Path(path) / "model.json" if Path(path).is_dir() else Path(path)
-        record = storage.read_record(path)
-        if not {"recipe", "design", "readout"} <= record.keys():
-            raise ValueError(f"{path} is not a saved model")
-        record["recipe"]["execution"] |= execution
-        if "shots" in execution:
-            record["recipe"]["readout"]["deploy_shots"] = None
-        if record["recipe"]["execution"]["backend"] is None:
+        with storage.reading(path, "a saved model"):
+            read = storage.read_own if storage.is_in_run(path) else storage.read_record
+            model = cls.from_dict(read(path))
+        model = model.executed(**execution)
+        if model.recipe.execution.backend is None:
             raise ValueError(
                 "this model ran on a backend object, which is not stored; give backend"
             )
-        stored, readout = record["readout"], None
-        if stored:
-            arrays = {
-                name: np.array(stored[name])
-                for name in ("weights", "intercept", "factors")
-                if stored[name]
-            }
-            readout = Readout(ridge=stored["ridge"], **arrays)
-        framing = record["framing"] and Framing(**record["framing"])
-        design, recipe = Design.from_dict(record["design"]), Recipe.parse(record["recipe"])
-        return cls(design, recipe, readout, record["warmup"], framing, record["labels"])
+        return model
+
+    def executed(self, **changes: Any) -> "Model":
+        """The same model with other execution settings.
+
+        New ``shots`` replace ``deploy_shots`` too. A new ``backend`` drops the stored options that
+        it has no use for. A ``budget`` becomes the one that was given last.
+        """
+        readout = {"deploy_shots": None} if "shots" in changes else {}
+        recipe = self.recipe.changed(execution=changes, readout=readout)
+        if changes.get("backend") is not None:
+            execution = recipe.execution.suited_to_backend(keep=changes)
+            recipe = recipe.model_copy(update={"execution": execution})
+        if "budget" in changes and recipe.execution.backend is not None:
+            resolve_backend(recipe.execution.backend).give_budget(recipe.execution.budget)
+        return replace(self, recipe=recipe)

@@ -144,20 +144,33 @@ class ShotPlanner:
         qpu_seconds: float,
         seconds_per_shot: float = UNTILED_SECONDS_PER_SHOT,
         max_steps: int | None = None,
+        *,
+        seconds_per_step: float = 0.0,
+        job_seconds: float = 0.0,
     ) -> Allocation:
-        """Divide QPU time between training steps and shots; a plan gives ``seconds_per_shot``."""
+        """Divide QPU time between training steps and shots.
+
+        Args:
+            qpu_seconds: The time to spend.
+            seconds_per_shot: What one more shot of one step costs; a plan gives it.
+            max_steps: The length of the series, if it is limited.
+            seconds_per_step: What a step costs besides its shots; a plan gives it too.
+            job_seconds: What the jobs cost besides their steps.
+        """
         seconds = real("qpu_seconds", qpu_seconds, 0, strict=True)
-        total = int(seconds / real("seconds_per_shot", seconds_per_shot, 0, strict=True))
-        most = min(total // (self._count + 3), MAX_SHOTS)
+        price = real("seconds_per_shot", seconds_per_shot, 0, strict=True)
+        total = max(0, int((seconds - real("job_seconds", job_seconds, 0)) / price))
+        loading = real("seconds_per_step", seconds_per_step, 0) / price  # in shots
+        most = min(int(total // (self._count + 3) - loading), MAX_SHOTS)
         if most < self._degree:
             raise ValueError(
                 f"{seconds:g} s buys {total} shots, too few to fit {self._count} features"
             )
         cap = total if max_steps is None else whole("max_steps", max_steps)
-        options = {*np.geomspace(self._degree, most, 40).astype(int).tolist(), total // cap}
+        options = np.geomspace(self._degree, most, 40).astype(int).tolist()
         plans = [
-            (min(cap, total // shots), shots)
-            for shots in options
+            (min(cap, int(total // (shots + loading))), shots)
+            for shots in {*options, int(total // cap - loading)}
             if self._degree <= shots <= MAX_SHOTS
         ]
         return min(

@@ -2,20 +2,28 @@
 
 import math
 import re
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_serializer,
+    model_validator,
+)
 
 from .._checks import suggestion
-from ..hardware import DEFAULT_BUDGET
 from ..reservoirs import (
     PartialTraceReservoir,
     RandomReinitReservoir,
     Reservoir,
     input_domain,
 )
-from ..sampling import MAX_SHOTS, Options
+from ..sampling import MAX_SHOTS, Options, resolve_backend
 
 
 def _word(value: Any) -> Any:
@@ -154,6 +162,10 @@ class ReadoutSettings(Section):
     lags: Annotated[Count, Field(ge=0, le=1000)] = 0
     deploy_shots: Annotated[float, Field(ge=1, allow_inf_nan=True)] | None = None
 
+    @field_serializer("deploy_shots")
+    def _infinity_as_a_word(self, shots: float | None) -> float | str | None:
+        return "inf" if shots == math.inf else shots  # JSON has no infinity
+
     @model_validator(mode="after")
     def _linear_has_degree_one(self) -> Self:
         if self.kind == "linear":
@@ -169,15 +181,40 @@ class ExecutionSettings(Section):
     window: Automatic = None
     tiles: Automatic = None
     literal: bool = False
-    reset_error: Annotated[float, Field(ge=0, le=1)] = 0.0
+    reset_error: Annotated[float, Field(ge=0, le=1)] | None = None
     mitigation: bool = False
     decoupling: bool = False
-    budget: Annotated[float, Field(ge=0)] = DEFAULT_BUDGET
+    budget: Annotated[float, Field(ge=0)] | None = None
+    rep_delay: float | None = None
+    t2_star: float | None = None
+    symmetric_readout: bool = False
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        _ = self.options
+        return self
 
     @property
     def options(self) -> Options:
         """The part that a sampler takes."""
         return Options(**self.model_dump(exclude={"backend", "shots", "window"}))
+
+    def suited_to_backend(self, keep: Collection[str] = ()) -> Self:
+        """Without the options that its backend has no use for, but for those in ``keep``."""
+        unused = set(self.options.without_effect(resolve_backend(self.backend))) - set(keep)
+        return self.model_copy(update={n: type(self).model_fields[n].default for n in unused})
+
+
+def execution_of_format_1(values: dict[str, Any]) -> dict[str, Any]:
+    """Stored execution settings, as they must be given today to simulate the same noise.
+
+    Format 1 simulated a calibration with a symmetric readout and, by default, a perfect reset. A
+    readout that was trained on that noise would mispredict under today's default.
+    """
+    name = values["backend"] and str(values["backend"]).strip().lower()
+    if name is None or name.startswith("fake_") or name.endswith(".json"):
+        return values | {"reset_error": values.get("reset_error") or 0.0, "symmetric_readout": True}
+    return values | {"reset_error": values.get("reset_error") or None}
 
 
 _SECTIONS: dict[str, type[Section]] = {

@@ -9,7 +9,6 @@ import numpy as np
 from scipy.special import betaincinv
 
 from .._checks import require_memory, whole
-from ..hardware import DEFAULT_BUDGET
 from ..sampling import resolve_backend, run_circuits
 from .complexity import SampleComplexity, sample_complexity
 from .learners import Learner
@@ -56,7 +55,7 @@ def run_experiment(
     trials: int = 200,
     backend: Any = "aer",
     seed: int = 0,
-    budget: float = DEFAULT_BUDGET,
+    budget: float | None = None,
 ) -> Experiment:
     """Draw examples, measure them on a backend, and count hypotheses that err by over ``epsilon``.
 
@@ -112,7 +111,7 @@ def _outcomes(
     counts: list[int],
     backend: Any,
     seed: int,
-    budget: float,
+    budget: float | None,
 ) -> list[np.ndarray]:
     sources = [learner.source(state) for state in range(len(learner.states))]
     circuits = [

@@ -1,4 +1,5 @@
 from .backends import Backend as Backend
+from .backends import calibrated_backend as calibrated_backend
 from .backends import resolve_backend as resolve_backend
 from .backends import save_calibration as save_calibration
 from .choices import MAX_WINDOW as MAX_WINDOW
@@ -9,9 +10,9 @@ from .circuits import to_circuit as to_circuit
 from .circuits import to_static_circuits as to_static_circuits
 from .fitting import fit_gates as fit_gates
 from .laws import Laws as Laws
+from .options import Options as Options
 from .running import run_circuits as run_circuits
 from .sampler import MAX_SHOTS as MAX_SHOTS
-from .sampler import Options as Options
 from .sampler import Sampler as Sampler
 from .sampler import sample as sample
 from .samples import Exact as Exact

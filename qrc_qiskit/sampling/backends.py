@@ -1,8 +1,9 @@
 """What a ``backend`` argument means."""
 
+import json
 import sys
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -38,6 +39,22 @@ class Backend:
         """The same device, simulated from its calibration."""
         return Backend(self.name, "noisy", self.device) if self.kind == "remote" else self
 
+    def give_budget(self, seconds: float | None) -> None:
+        """If this backend is billed, make ``seconds`` the budget that was given last."""
+        if self.provider is not None and self.provider.billing != "free":
+            hardware.give_budget(seconds)
+
+
+def calibrated_backend(calibration: dict[str, Any]) -> Backend:
+    """The simulator of a stored calibration. Equal ones share it, and what it has compiled."""
+    return _calibrated(storage.to_json(calibration, indent=None))
+
+
+@lru_cache(maxsize=4)
+def _calibrated(text: str) -> Backend:
+    device = synthesis.Device.from_dict(json.loads(text))
+    return Backend(device.name, "noisy", device)
+
 
 _IDEAL = {"numpy": Backend("numpy", "numpy"), "aer": Backend("aer", "aer")}
 
@@ -49,7 +66,8 @@ def resolve_backend(backend: Any) -> Backend:
     if not isinstance(backend, str | Path):
         return _from_object(backend)
     if str(backend).endswith(".json"):
-        device = synthesis.Device.from_dict(storage.read_record(Path(backend)))
+        with storage.reading(backend, "a calibration"):
+            device = synthesis.Device.from_dict(storage.read_record(Path(backend)))
         return Backend(str(backend), "noisy", device)
     name = str(backend).strip().lower()
     if name in _IDEAL:
@@ -108,9 +126,10 @@ def _from_object(backend: Any) -> Backend:
         local += (FakeBackendV2,)
     if isinstance(backend, local):
         return Backend(backend.name, "noisy", synthesis.Device.from_backend(backend))
-    return Backend(backend.name, "remote", provider=hardware.Provider(backend))
+    return Backend(backend.name, "remote", provider=hardware.ForeignProvider(backend))
 
 
 def save_calibration(backend: Any, path: str | Path) -> None:
     """Write a device's calibration as JSON. As a ``backend``, the file simulates that device."""
+    storage.check_output(Path(path))
     storage.write_record(Path(path), resolve_backend(backend).device.to_dict())

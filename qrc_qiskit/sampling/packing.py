@@ -11,17 +11,18 @@ from dataclasses import replace
 import numpy as np
 
 from .._checks import require_memory
-from ..hardware import Program, Workload, repeated
+from ..hardware import BINDING_SECONDS, Program, Workload, repeated
 from ..reservoirs import Reservoir
 from ..synthesis import CompiledTile, calibration_circuit, input_angles, static_circuit
 from .branches import Branches, mixture
+from .options import Options
 from .samples import CALIBRATION_SHOTS, Samples
 
 _MAX_SLOT_SHOTS = 100_000
-_BINDING_COST = 2  # in shots; IBM publishes no figure, but each binding must be loaded
+_TYPICAL_CIRCUIT_SECONDS = 40e-6
 
 
-def _slot_shots(counts: dict[Branches, np.ndarray], shots: int, tiles: int) -> int:
+def _slot_shots(counts: dict[Branches, np.ndarray], shots: int, tiles: int, delay: float) -> int:
     """The shot count that wastes the least on part-filled slots and on loading bindings."""
     rounds = -(-shots // (tiles * _MAX_SLOT_SHOTS))
     largest = -(-shots // (tiles * rounds))
@@ -30,7 +31,8 @@ def _slot_shots(counts: dict[Branches, np.ndarray], shots: int, tiles: int) -> i
     sizes, numbers = np.unique(np.concatenate(list(counts.values())), return_counts=True)
     options = np.unique(np.geomspace(1, largest, 40).round().astype(int))
     slots = -(-sizes // options[:, None]) @ numbers
-    return int(options[(slots * (options + _BINDING_COST)).argmin()])
+    seconds = options * (delay + _TYPICAL_CIRCUIT_SECONDS) + BINDING_SECONDS
+    return int(options[(slots * seconds).argmin()])
 
 
 def _deal(slots: np.ndarray, tiles: int, rng: np.random.Generator) -> np.ndarray:
@@ -64,8 +66,7 @@ def pack(
     series: tuple[np.ndarray, np.ndarray, int],
     shots: int,
     rng: np.random.Generator,
-    *,
-    mitigation: bool,
+    options: Options,
 ) -> Workload:
     """The workload for an unrolled (inputs, rows, window) series."""
     inputs, rows, window = series
@@ -74,7 +75,8 @@ def pack(
     width, angles = device.target.num_qubits, input_angles(inputs)
     counts = dict(mixture(reservoir, inputs, rows, window, np.full(len(rows), shots), rng.binomial))
     bound = {key: n for key, n in counts.items() if key and tiles[0].parts.inject is not None}
-    size = _slot_shots(bound or {(): np.array([shots])}, shots, len(tiles))
+    delay = device.checked_rep_delay(options.rep_delay)
+    size = _slot_shots(bound or {(): np.array([shots])}, shots, len(tiles), delay)
 
     spread = 1 if reservoir.alpha else min(shots, len(tiles))
     programs, owners = [], {}
@@ -86,37 +88,41 @@ def pack(
             slots = _shared_slots(counts[branches], size, rng)
         owners[f"owners-{index}"] = dealt = _deal(slots, len(tiles), rng)
         circuit = static_circuit(placed, branches, width)
+        circuit.metadata = {"branches": list(branches)}
         if branches in bound:
             ends = rows[dealt[:, :, 0]]  # a spare slot repeats the last step
             values = angles[ends[..., None] + np.arange(1 - len(branches), 1)]
             programs.append(Program(circuit, values.reshape(len(dealt), -1)))
         else:
             programs.append(repeated(circuit, len(dealt)))
-    if mitigation:
-        bindings = -(-CALIBRATION_SHOTS // size)
-        programs += [repeated(calibration_circuit(placed, bit, width), bindings) for bit in (0, 1)]
+    for bit in (0, 1) if options.mitigation else ():
+        circuit = calibration_circuit(placed, bit, width)
+        circuit.metadata = {"prepared": bit}
+        programs.append(repeated(circuit, -(-CALIBRATION_SHOTS // size)))
     record = {
         "steps": len(rows),
         "qubits": [tile.qubits for tile in tiles],
         "step_cost": tiles[0].step_cost,
         "calibration": device.to_dict(),
     }
-    return Workload(programs, size, device.target, device.rep_delay, record, owners)
+    return Workload(programs, size, device.target, delay, record, owners, options.rep_delay is None)
 
 
 def unpack(results: list[np.ndarray], arrays: dict[str, np.ndarray], steps: int) -> Samples:
-    """Hand each shot back to the step that it was taken for."""
+    """Hand each shot back to the step that it was taken for, in the order of the results."""
     tiles = arrays["owners-0"].shape[1]
-    by_tile = [bits.reshape(*bits.shape[:2], tiles, -1).swapaxes(1, 2) for bits in results]
-    owners = [arrays[f"owners-{i}"] for i in range(len(results)) if f"owners-{i}" in arrays]
+    by_shot = [bits.reshape(*bits.shape[:2], tiles, -1) for bits in results]
+    names = [f"owners-{index}" for index in range(len(results))]
+    owners = [arrays[name].swapaxes(1, 2) for name in names if name in arrays]
     kept = [owner >= 0 for owner in owners]
     order = np.concatenate([o[k] for o, k in zip(owners, kept, strict=True)]).argsort(kind="stable")
-    bits = np.concatenate([found[k] for found, k in zip(by_tile, kept, strict=False)])[order]
-    tile = np.concatenate([k.nonzero()[1].astype(np.int16) for k in kept])[order]
-    samples = Samples.from_bits(
-        bits.view(np.uint8).reshape(steps, -1, bits.shape[1]), tile.reshape(steps, -1)
-    )
-    if checks := by_tile[len(owners) :]:
-        ones = np.stack([check.mean(axis=(0, 2)) for check in checks], axis=1)
+    bits = np.concatenate([found[k] for found, k in zip(by_shot, kept, strict=False)])[order]
+    bits = bits.view(np.uint8).reshape(steps, -1, bits.shape[1])
+    numbers = np.arange(tiles, dtype=np.int16)
+    tile = np.concatenate([np.broadcast_to(numbers, k.shape)[k] for k in kept])[order]
+    tile = tile.reshape(steps, -1)
+    samples = replace(Samples.from_bits(bits, tile), bits=bits, shot_tiles=tile)
+    if checks := by_shot[len(owners) :]:
+        ones = np.stack([check.mean(axis=(0, 1)) for check in checks], axis=1)
         return replace(samples, calibration=1 - 2 * ones)
     return samples

@@ -1,13 +1,14 @@
 """Shots of any small circuits, through the same backends, budget and store as a reservoir's."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit, qasm3, transpile
 from qiskit.quantum_info import DensityMatrix
 
-from .. import hardware, storage, synthesis
+from .. import hardware, synthesis
 from ..simulation import Noise, bit_table, run_shots
 from .backends import Backend, resolve_backend
 
@@ -19,7 +20,7 @@ def run_circuits(
     shots: Sequence[int],
     backend: Any = "aer",
     seed: int = 0,
-    budget: float = hardware.DEFAULT_BUDGET,
+    budget: float | None = None,
 ) -> list[np.ndarray]:
     """Measure every qubit after each circuit of gates and resets: ``(shots, qubits)`` bits."""
     backend, rng, width = (
@@ -46,10 +47,13 @@ def run_circuits(
         empty, None, tuple(map(empty.compose, plain)), None, tuple(range(width))
     )
     if backend.kind == "remote":
-        key = storage.fingerprint(backend.name, list(map(qasm3.dumps, plain)), list(shots), seed)
         assert backend.provider is not None
-        request = hardware.Request(key, backend.provider, lambda: _workload(parts, shots, backend))
-        request.send(budget)
+        question = list(map(qasm3.dumps, plain)), list(shots), seed
+        key = hardware.request_key(backend.provider, question, lambda: backend.device.to_dict())
+        request = hardware.Request(key, backend.provider, partial(_workload, parts, shots, backend))
+        backend.give_budget(budget)
+        hardware.send_all([request], budget)
+        hardware.wait_for([request])
         results = zip(request.results(), shots, strict=True)
         return [
             rng.permutation(bits.reshape(-1, width))[:count].view(np.uint8)
@@ -59,7 +63,7 @@ def run_circuits(
     noise = Noise.none(width)
     if backend.kind == "noisy":
         (tile,) = synthesis.compile_tiles(parts, backend.device, 1)
-        parts, noise = tile.parts, Noise.of_tile(tile, backend.model, 0.0)
+        parts, noise = tile.parts, Noise.of_tile(tile, backend.model)
     whole = (
         synthesis.static_circuit([(parts, range(width))], (index,)) for index in range(len(shots))
     )
@@ -70,9 +74,9 @@ def run_circuits(
 
 
 def _workload(
-    parts: "synthesis.Parts", shots: Sequence[int], backend: Backend
+    parts: "synthesis.Parts", shots: Sequence[int], backend: Backend, stored: dict[str, Any] | None
 ) -> "hardware.Workload":
-    device = backend.device
+    device = backend.device if stored is None else synthesis.Device.from_dict(stored)
     (tile,) = synthesis.compile_tiles(parts, device, 1)
     placed, size = (
         [tile.for_hardware()],

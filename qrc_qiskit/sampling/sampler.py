@@ -1,19 +1,19 @@
 """One ``sample`` over every backend."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import hardware, simulation, storage, synthesis
+from .. import hardware, simulation, synthesis
 from .._checks import real, require_memory, whole
 from .._progress import track
-from ..reservoirs import CircuitChannels, Reservoir, check_reservoir
-from .backends import resolve_backend
+from ..reservoirs import CircuitChannels, PartialTraceReservoir, Reservoir, check_reservoir
+from .backends import calibrated_backend, resolve_backend
 from .choices import choose_window, trotterised
 from .laws import Laws, measured_readout, row_generators
+from .options import Options
 from .samples import Exact, Samples
 
 if TYPE_CHECKING:
@@ -22,26 +22,6 @@ if TYPE_CHECKING:
 MAX_SHOTS = 10**9
 _BLOCK_NUMBERS = 2**22
 Series = tuple[np.ndarray, np.ndarray, int]
-
-
-@dataclass(frozen=True)
-class Options:
-    """How circuits are run; :func:`sample` explains each."""
-
-    tiles: int | None = None
-    literal: bool | str = False
-    reset_error: float = 0.0
-    mitigation: bool = False
-    decoupling: bool = False
-    budget: float = hardware.DEFAULT_BUDGET
-
-    def __post_init__(self) -> None:
-        if self.tiles is not None:
-            whole("tiles", self.tiles)
-        if self.literal not in (False, True, "coins"):
-            raise ValueError(f'literal must be True, False or "coins"; got {self.literal!r}')
-        real("reset_error", self.reset_error, 0, 1)
-        real("budget", self.budget, 0)
 
 
 class Sampler:
@@ -60,16 +40,8 @@ class Sampler:
         check_reservoir(reservoir)
         self.reservoir, self.backend = reservoir, resolve_backend(backend)
         self.options, self.fraction = options or Options(), real("fraction", fraction, 1e-9, 1)
-        kind, chosen = self.backend.kind, self.options
-        for name, given, allowed in (
-            ("literal", chosen.literal, ("aer", "noisy")),
-            ('literal="coins"', chosen.literal == "coins", ("aer",)),
-            ("reset_error", chosen.reset_error, ("aer", "noisy")),
-            ("decoupling", chosen.decoupling, ("noisy", "remote")),
-        ):
-            if given and kind not in allowed:
-                raise ValueError(f"{name} does not apply to the backend {self.backend.name!r}")
-        self._noisy = kind == "noisy" or chosen.reset_error > 0
+        self.options.check(self.backend)
+        self._noisy = self.backend.kind == "noisy" or bool(self.options.reset_error)
 
     @cached_property
     def engine(self) -> str:
@@ -98,6 +70,7 @@ class Sampler:
         if self.engine and self.backend.kind in ("noisy", "remote"):
             parts = synthesis.reservoir_parts(self.reservoir.with_trotter_steps(1))
             synthesis.require_support(parts, self.backend.device)
+            self.backend.device.checked_rep_delay(self.options.rep_delay)
 
     @cached_property
     def tiles(self) -> list["synthesis.CompiledTile"]:
@@ -112,13 +85,21 @@ class Sampler:
 
     @cached_property
     def _simulated_tiles(self) -> list[tuple["synthesis.Parts", "Noise"]]:
-        from ..simulation.noise import Noise
+        from ..simulation.noise import Noise, with_idle_dephasing
 
-        error = self.options.reset_error
-        if self.backend.kind == "noisy":
-            return [(t.parts, Noise.of_tile(t, self.backend.model, error)) for t in self.tiles]
-        parts = synthesis.reservoir_parts(self.reservoir, self.fraction)
-        return [(parts, Noise.none(parts.width, error))]
+        chosen, model = self.options, self.backend.model
+        if self.backend.kind != "noisy":
+            parts = synthesis.reservoir_parts(self.reservoir, self.fraction)
+            return [(parts, Noise.none(parts.width, chosen.reset_error or 0.0))]
+        return [
+            (
+                with_idle_dephasing(tile, chosen.t2_star) if chosen.t2_star else tile.parts,
+                Noise.of_tile(
+                    tile, model, chosen.reset_error, symmetric_readout=chosen.symmetric_readout
+                ),
+            )
+            for tile in self.tiles
+        ]
 
     @cached_property
     def _dynamics(self) -> list["simulation.Dynamics"]:
@@ -129,10 +110,13 @@ class Sampler:
         if not self._noisy:
             from_aer = self.backend.kind == "aer"
             return [simulation.dynamics(self.reservoir, self.fraction, from_aer=from_aer)]
+        return self._noisy_dynamics(self.reservoir)
+
+    def _noisy_dynamics(self, reservoir: Reservoir) -> list["simulation.Dynamics"]:
         from ..simulation.pauli import circuit_dynamics
 
         tiles = track(self._simulated_tiles, "Measuring each tile's channel")
-        return [circuit_dynamics(self.reservoir, parts, noise) for parts, noise in tiles]
+        return [circuit_dynamics(reservoir, parts, noise) for parts, noise in tiles]
 
     @cached_property
     def _readout(self) -> np.ndarray | None:
@@ -179,9 +163,22 @@ class Sampler:
         from .packing import pack
 
         rng = np.random.default_rng(0 if seed is None else seed)
-        series, mitigation = self._series(v, window, rows), self.options.mitigation
-        shots = whole("shots", shots, 1, MAX_SHOTS)
-        return pack(self.reservoir, self.tiles, series, shots, rng, mitigation=mitigation)
+        series, shots = self._series(v, window, rows), whole("shots", shots, 1, MAX_SHOTS)
+        return pack(self.reservoir, self.tiles, series, shots, rng, self.options)
+
+    def _provider(self) -> "hardware.Provider":
+        """The device; or, for a fake or a calibration, a rehearsal of it."""
+        from .rehearsal import Rehearsal
+
+        if self.backend.provider is not None:
+            return self.backend.provider
+        base, dynamics = self.reservoir.base, None
+        if self.engine == "general" and isinstance(base, PartialTraceReservoir):
+            # An RRR is sent as circuits of several lengths, none of which is reinitialised.
+            def dynamics() -> list["simulation.Dynamics"]:
+                return self._noisy_dynamics(base) if self.reservoir.alpha else self._dynamics
+
+        return Rehearsal(self.backend.device.name, lambda: self._simulated_tiles, dynamics)
 
     def request(
         self,
@@ -190,33 +187,49 @@ class Sampler:
         window: int,
         seed: Any = None,
         rows: Any = None,
-        mirror: Path | None = None,
+        *,
+        key: str | None = None,
+        calibration: dict[str, Any] | None = None,
     ) -> "hardware.Request":
-        """The stored request for these shots on a device. Nothing is sent yet."""
-        assert self.backend.provider is not None
+        """The request for these shots from a device, or from a rehearsal of one. Nothing is sent.
+
+        A run folder gives the ``key`` and the ``calibration`` with which it first made the request.
+        """
         # An unseeded call is the same request each time: repeating it must not pay again.
-        entropy = _entropy(0 if seed is None else seed)
-        chosen = self.options
-        settings = chosen.tiles, bool(chosen.mitigation), bool(chosen.decoupling)
-        reservoir = (self.reservoir.to_dict(), self.fraction)
-        series = self._series(v, window, rows)
-        key = storage.fingerprint(self.backend.name, reservoir, settings, series, shots, entropy)
-        return hardware.Request(
-            key,
-            self.backend.provider,
-            lambda: self.workload(v, shots, window, entropy, rows),
-            mirror,
+        entropy, provider, chosen = (
+            _entropy(0 if seed is None else seed),
+            self._provider(),
+            self.options,
+        )
+        question = (
+            (self.reservoir.to_dict(), self.fraction),
+            (chosen.tiles, bool(chosen.mitigation), bool(chosen.decoupling)),
+            self._series(v, window, rows),
+            shots,
+            entropy,
+        )
+        key = key or hardware.request_key(
+            provider, question, lambda: self.backend.device.to_dict(), chosen.rep_delay
         )
 
+        def build(stored: dict[str, Any] | None) -> "hardware.Workload":
+            sampler = self
+            if stored is not None:
+                sampler = Sampler(self.reservoir, calibrated_backend(stored), chosen, self.fraction)
+            return sampler.workload(v, shots, window, entropy, rows)
+
+        return hardware.Request(key, provider, build, calibration=calibration)
+
     def collect(self, request: "hardware.Request", window: int) -> Samples:
-        """Wait for a request's jobs, and decode them."""
+        """Decode the results of a finished request."""
         from .packing import unpack
 
-        steps = request.record["workload"]["steps"]
-        return self._described(unpack(request.results(), request.arrays(), steps), window)
+        manifest = request.manifest
+        samples = unpack(request.results(), manifest.arrays(), manifest.record["workload"]["steps"])
+        return self._described(samples, window, submitted=True)
 
-    def _described(self, samples: Samples, window: int) -> Samples:
-        details = {"engine": self.engine, "backend": self.backend.name, "window": window}
+    def _described(self, samples: Samples, window: int, **details: Any) -> Samples:
+        details |= {"engine": self.engine, "backend": self.backend.name, "window": window}
         return replace(samples, details={**details, "trotter_steps": self.reservoir.trotter_steps})
 
     def sample(
@@ -226,7 +239,9 @@ class Sampler:
         shots = whole("shots", shots, 1, MAX_SHOTS)
         if self.engine == "device":
             request = self.request(v, shots, window, seed, rows)
-            request.send(self.options.budget)
+            self.backend.give_budget(self.options.budget)
+            hardware.send_all([request], self.options.budget)
+            hardware.wait_for([request])
             return self.collect(request, window)
         series, entropy = self._series(v, window, rows), _entropy(seed)
         if self.engine in ("sectors", "general"):
@@ -289,10 +304,13 @@ def sample(
     fraction: float = 1.0,
     tiles: int | None = None,
     literal: bool | str = False,
-    reset_error: float = 0.0,
+    reset_error: float | None = None,
     mitigation: bool = False,
     decoupling: bool = False,
-    budget: float = hardware.DEFAULT_BUDGET,
+    budget: float | None = None,
+    rep_delay: float | None = None,
+    t2_star: float | None = None,
+    symmetric_readout: bool = False,
 ) -> Samples:
     """Measure the reservoir after each input, with independent shots for every step.
 
@@ -310,14 +328,27 @@ def sample(
         fraction: Measure after this part of the last evolution, as a virtual node does.
         tiles: Copies side by side on a device or fake; as many as fit well by default.
         literal: Run the circuits on Aer shot by shot; ``"coins"`` runs an RRR with feed-forward.
-        reset_error: The probability that a simulated reset leaves 1.
+        reset_error: The probability that a simulated reset leaves 1. By default it is each
+            qubit's own on a fake or a saved calibration, and 0 elsewhere.
         mitigation: Correct readout errors from calibration circuits.
         decoupling: Echo the qubits while the ancilla is measured and reset.
-        budget: The most QPU seconds to spend in 28 days, over all calls and runs.
+        budget: The most QPU seconds to spend in 28 days, over all calls and runs; 600 by default.
+        rep_delay: The device's pause between shots, in seconds; its own default unless set.
+        t2_star: The unechoed T2 of a simulated waiting qubit, in seconds. By default it keeps the
+            calibration's T2, which is measured with an echo and flatters a real device.
+        symmetric_readout: Simulate the mean of a qubit's two readout errors, as Aer's models do.
+
+    Returns:
+        The counts of each step, and from a device also the bits in shot order.
+
+    Raises:
+        ValueError: For a bad argument, an option without effect, or work beyond the budget.
+        HardwareError: If the service fails. Repeating the call sends only what is missing.
     """
-    options = Options(tiles, literal, reset_error, mitigation, decoupling, budget)
+    running = tiles, literal, reset_error, mitigation, decoupling, budget
+    options = Options(*running, rep_delay, t2_star, symmetric_readout)
     whole("shots", shots, 1, MAX_SHOTS)
-    backend = resolve_backend(backend)
+    options.check(backend := resolve_backend(backend), is_simulated=False)
     if backend.kind == "numpy":
         simulation.require_engine(reservoir)
     else:

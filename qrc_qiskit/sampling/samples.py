@@ -26,6 +26,9 @@ class Samples:
         tile: The tile that served each outcome, ``(steps, K)`` or ``(1, K)``.
         calibration: For mitigation, the mean measured Z of a prepared 0 and 1, ``(tiles, 2, n)``.
         details: The ``engine``, ``backend``, ``window`` and ``trotter_steps`` that ran.
+        bits: From a device or a rehearsal, each step's raw bits in the order in which its shots
+            were returned, ``(steps, shots, n)``. None where only counts were drawn.
+        shot_tiles: The tile of each of those shots, ``(steps, shots)``.
     """
 
     counts: np.ndarray
@@ -33,6 +36,8 @@ class Samples:
     tile: np.ndarray
     calibration: np.ndarray | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    bits: np.ndarray | None = None
+    shot_tiles: np.ndarray | None = None
 
     @classmethod
     def from_table(cls, counts: np.ndarray) -> "Samples":
@@ -89,7 +94,10 @@ class Samples:
     def __getitem__(self, steps: int | slice | np.ndarray) -> "Samples":
         steps = steps if isinstance(steps, slice) else np.atleast_1d(steps)
         outcomes, tile = (a if len(a) == 1 else a[steps] for a in (self.outcomes, self.tile))
-        return replace(self, counts=self.counts[steps], outcomes=outcomes, tile=tile)
+        bits, shot_tiles = (a if a is None else a[steps] for a in (self.bits, self.shot_tiles))
+        return Samples(
+            self.counts[steps], outcomes, tile, self.calibration, self.details, bits, shot_tiles
+        )
 
     def __repr__(self) -> str:
         details = "".join(f", {name}={value!r}" for name, value in self.details.items())
@@ -178,7 +186,36 @@ class Samples:
             others -= counts
             first[:, column] = rng.hypergeometric(counts, others, wanted)
             wanted -= first[:, column]
-        return replace(self, counts=first), replace(self, counts=self.counts - first)
+        return self._part(first), self._part(self.counts - first)
+
+    def _part(self, counts: np.ndarray) -> "Samples":
+        return replace(self, counts=counts, bits=None, shot_tiles=None)
+
+    def thinned(self, shots: int, seed: Any = None) -> "Samples":
+        """Keep a random part of each step's shots, as if fewer had been paid for.
+
+        Every tile keeps its share of each step, as it would in a smaller run. :meth:`split` ignores
+        the tiles, and so adds their differences to the noise.
+
+        Args:
+            shots: How many to keep, from 1 to all.
+            seed: Fixes the choice.
+        """
+        if whole("shots", shots, 1, self.shots) == self.shots:
+            return self
+        rng, steps = np.random.default_rng(seed), np.arange(len(self))
+        tiles = np.broadcast_to(self.tile, self.counts.shape)
+        others = np.zeros((len(self), self.tiles), dtype=np.int64)
+        np.add.at(others, (steps[:, None], tiles), self.counts)
+        # Rounding the running total at a random offset gives each tile its share, to within one.
+        offsets = rng.integers(self.shots, size=(len(self), 1))
+        wanted = np.diff((others.cumsum(axis=1) * shots + offsets) // self.shots, prepend=0)
+        kept = np.empty(self.counts.shape, np.int32)
+        for column, (counts, tile) in enumerate(zip(self.counts.T, tiles.T, strict=True)):
+            others[steps, tile] -= counts
+            kept[:, column] = rng.hypergeometric(counts, others[steps, tile], wanted[steps, tile])
+            wanted[steps, tile] -= kept[:, column]
+        return self._part(kept)
 
     def get_counts(self, step: int) -> dict[str, int]:
         """One step's raw counts as Qiskit writes them, with column 0 as the last character."""
@@ -189,21 +226,31 @@ class Samples:
                 counts[word] = counts.get(word, 0) + count
         return counts
 
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """What :meth:`save` writes."""
+        names = ("counts", "outcomes", "tile", "calibration", "bits", "shot_tiles")
+        arrays = {name: array for name in names if (array := getattr(self, name)) is not None}
+        details = storage.to_json({"format": storage.FORMAT, **self.details})
+        return {**arrays, "details": np.array(details)}
+
     def save(self, path: str | Path) -> None:
-        """Write an ``.npz`` file that :meth:`load` reads."""
-        arrays = {"counts": self.counts, "outcomes": self.outcomes, "tile": self.tile}
-        if self.calibration is not None:
-            arrays["calibration"] = self.calibration
-        details = np.array(storage.to_json({"format": storage.FORMAT, **self.details}))
-        storage.write_arrays(Path(path), {**arrays, "details": details})
+        """Write an ``.npz`` file that :meth:`load` reads. A run's own files are refused."""
+        storage.check_output(Path(path))
+        storage.write_arrays(Path(path), self.to_arrays())
 
     @classmethod
     def load(cls, path: str | Path) -> "Samples":
         """Read what :meth:`save` wrote, such as the counts in a run folder."""
         arrays = storage.read_arrays(Path(path))
-        details = storage.parse_record(str(arrays.pop("details", "")), path)
-        del details["format"]
-        return cls(details=details, **arrays)
+        with storage.reading(path, "a file of counts"):
+            details = storage.parse_record(str(arrays.pop("details")), path)
+            del details["format"]
+            samples = cls(details=details, **arrays)
+            steps, size = samples.counts.shape
+            shapes = {samples.outcomes.shape[:2], samples.tile.shape}
+            if np.ptp(samples.counts.sum(axis=1)) or shapes - {(1, size), (steps, size)}:
+                raise ValueError("its arrays do not fit together")
+            return samples
 
 
 @dataclass(frozen=True, eq=False)

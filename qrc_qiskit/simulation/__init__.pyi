@@ -14,6 +14,7 @@ from .exact import z_table as z_table
 from .fermions import FermionChain as FermionChain
 from .noise import Noise as Noise
 from .noise import noise_model_device as noise_model_device
+from .noise import with_idle_dephasing as with_idle_dephasing
 from .pauli import PauliEngine as PauliEngine
 from .pauli import circuit_dynamics as circuit_dynamics
 from .sectors import SectorEngine as SectorEngine

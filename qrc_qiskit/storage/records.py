@@ -8,6 +8,7 @@ import math
 import os
 import uuid
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -17,7 +18,9 @@ from typing import Any
 import numpy as np
 from filelock import FileLock, Timeout
 
-FORMAT = 1
+from .damage import DamagedFile, NewerFormat, reading
+
+FORMAT = 2
 
 
 def _plain(value: Any) -> Any:
@@ -68,12 +71,17 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:
     """Write a JSON record, stamped with the format version."""
-    write_bytes(path, (to_json({"format": FORMAT, **record}) + "\n").encode())
+    write_bytes(path, (to_json({"format": FORMAT, **_without_format(record)}) + "\n").encode())
+
+
+def _without_format(record: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in record.items() if name != "format"}
 
 
 def read_record(path: Path) -> dict[str, Any]:
     """Read a record of this or an earlier format."""
-    return parse_record(path.read_bytes(), path)
+    with reading(path, "a record of qrc-qiskit"):
+        return parse_record(path.read_bytes(), path)
 
 
 def parse_record(text: str | bytes, path: str | Path) -> dict[str, Any]:
@@ -81,11 +89,11 @@ def parse_record(text: str | bytes, path: str | Path) -> dict[str, Any]:
     try:
         record = json.loads(text)
     except ValueError as error:
-        raise ValueError(f"{path} is not valid JSON: {error}") from None
+        raise DamagedFile(f"{path} is not valid JSON: {error}") from None
     if not isinstance(record, dict) or not isinstance(record.get("format"), int):
-        raise ValueError(f"{path} was not written by qrc-qiskit: it has no format number")
+        raise DamagedFile(f"{path} was not written by qrc-qiskit: it has no format number")
     if record["format"] > FORMAT:
-        raise ValueError(
+        raise NewerFormat(
             f"{path} has format {record['format']}, and this release reads up to {FORMAT}; "
             "upgrade qrc-qiskit"
         )
@@ -105,19 +113,25 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
     """Read what :func:`write_arrays` wrote."""
-    try:
-        with np.load(path, allow_pickle=False) as archive:
-            return dict(archive)
-    except zipfile.BadZipFile as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
+    with reading(path, "NumPy arrays"), path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                return {
+                    name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
+                    for name in archive.namelist()
+                }
+        # NumPy's own message would advise unpickling a foreign file.
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+            raise DamagedFile(f"{path} is empty, damaged or not one of our array files") from None
 
 
 @contextmanager
 def exclusive(folder: Path, *, wait: bool) -> Iterator[None]:
-    """Hold the folder's lock, which the system frees if the process dies."""
+    """Hold the folder's lock, which the system frees if the process dies. Holds may be nested."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        held = FileLock(folder / ".lock").acquire(timeout=-1 if wait else 0)
+        lock = FileLock(folder.resolve() / ".lock", is_singleton=True)
+        held = lock.acquire(timeout=-1 if wait else 0)
     except Timeout:
         raise ValueError(f"another process is working in {folder}; let it finish") from None
     with held:

@@ -4,6 +4,7 @@ from .circuits import coin_circuit as coin_circuit
 from .circuits import static_circuit as static_circuit
 from .compilation import CompiledTile as CompiledTile
 from .compilation import compile_tiles as compile_tiles
+from .compilation import is_echoed as is_echoed
 from .compilation import require_support as require_support
 from .device import Device as Device
 from .parts import Parts as Parts

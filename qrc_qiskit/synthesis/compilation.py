@@ -1,6 +1,6 @@
 """One step, transpiled and scheduled for a tile. Longer circuits repeat it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from qiskit import QuantumCircuit
@@ -59,8 +59,15 @@ def compile_tiles(
 ) -> list[CompiledTile]:
     """Place ``count`` copies of the parts, or as many as fit well, and compile each."""
     require_support(parts, device)
-    places = place(parts, device.target, count, device.name)
-    return [_compile(parts, device, qubits, decoupling) for qubits in places]
+    basis = device.compiled_for or device
+    places = place(parts, basis.target, count, device.name)
+    tiles = [_compile(parts, basis, qubits, decoupling) for qubits in places]
+    if basis is device:
+        return tiles
+    return [
+        replace(tile, device=device, target=device.restricted(tile.qubits, mid_circuit=True))
+        for tile in tiles
+    ]
 
 
 def require_support(parts: Parts, device: Device) -> None:
@@ -109,11 +116,13 @@ def _compile(
         native = parts.map(lambda piece: _in_place(piece, translate, target))
     except TranspilerError as error:
         raise ValueError(f"the reservoir cannot be compiled for {device.name}: {error}") from error
-    # Only the wait for a reset is long enough for echo pulses to repay their own error.
-    scheduled = native.map(
-        lambda piece: finish(piece, echo=decoupling and "reset" in piece.count_ops())
-    )
+    scheduled = native.map(lambda piece: finish(piece, echo=decoupling and is_echoed(piece)))
     return CompiledTile(scheduled, qubits, device, target, decoupling)
+
+
+def is_echoed(piece: QuantumCircuit) -> bool:
+    """Whether decoupling applies: only the wait for a reset repays the echo pulses' own error."""
+    return "reset" in piece.count_ops()
 
 
 def _in_place(piece: QuantumCircuit, translate: PassManager, target: Target) -> QuantumCircuit:

@@ -9,27 +9,11 @@ from pathlib import Path
 
 import pytest
 import twins
+from small_jobs import JOB, SUBMIT
 from stand_in import TOKEN
 
 import qrc_qiskit as qrc
 from qrc_qiskit import storage
-
-JOB = """
-[data]
-task = "delay1"
-steps = 40
-[reservoir]
-qubits = 2
-search = 0
-virtual_nodes = 2
-[readout]
-kind = "linear"
-[execution]
-backend = "ibm_manila"
-shots = 100
-window = 2
-"""
-SUBMIT = ("submit", "job.toml", "--out", "run", "--yes")
 
 
 @pytest.fixture(autouse=True)

@@ -6,30 +6,13 @@ import numpy as np
 import pytest
 import twins
 from qiskit import QuantumCircuit
-from qiskit.providers import BackendV2, Options
-from qiskit.providers.fake_provider import GenericBackendV2
-from qiskit_aer import AerSimulator
 from qiskit_ibm_runtime import QiskitRuntimeService
-from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
+from small_jobs import PTR, V, take
 
 import qrc_qiskit as qrc
 from qrc_qiskit import hardware
-from qrc_qiskit.hardware import ledger, providers, workload
-from qrc_qiskit.hardware import request as request_module
-
-PTR = qrc.PartialTraceReservoir.random(2, "line", seed=3, trotter_steps=1, trotter_order=1)
-V = twins.uniform(6)
-
-
-def take(**options):
-    return qrc.sample(PTR, V, **{"shots": 200, "backend": "ibm_manila", "window": 3} | options)
-
-
-@pytest.fixture
-def three_chunks(monkeypatch):
-    monkeypatch.setitem(workload.LIMITS, "executions", 400)
-    monkeypatch.setattr(ledger, "_SUBMISSIONS_PER_MINUTE", 100)
+from qrc_qiskit.hardware import attempts, ledger, workload
 
 
 def assert_complete(samples, ibm, jobs):
@@ -87,20 +70,6 @@ def test_a_repeated_call_is_free_and_a_new_seed_is_not(ibm):
     assert len(ibm.jobs) == 2
 
 
-def test_the_budget_is_cumulative_and_survives_clone(ibm):
-    x = twins.uniform(24)
-    model = qrc.QRCRegressor(PTR, backend="ibm_manila", shots=20, window=2, budget=7)
-    model.fit(x, x)
-    clone(model).set_params(degree=1).fit(x, x)
-    clone(model).set_params(seed=1).fit(x, x)
-    with pytest.raises(
-        ValueError, match=r"after 6.0 s in the last 28 days, is over the budget of 7"
-    ):
-        clone(model).set_params(seed=2).fit(x, x)
-    assert len(ibm.jobs) == 2
-    assert all(job["cost"] <= 7 for job in ibm.jobs.values())
-
-
 def test_a_grid_search_pays_for_each_fold_once(ibm):
     x = twins.uniform(30)
     model = qrc.QRCRegressor(PTR, backend="ibm_manila", shots=20, window=2)
@@ -129,11 +98,10 @@ def test_a_refused_job_is_an_error_that_resumes(ibm, fault):
 
 
 def test_a_copy_that_the_client_resent_is_cancelled_at_once(ibm, monkeypatch):
-    monkeypatch.setattr(providers.IBMProvider, "_without_resends", lambda self: nullcontext())
+    monkeypatch.setattr(hardware.IBMProvider, "_without_resends", lambda self: nullcontext())
     ibm.hold = True
     ibm.inject("POST /jobs", 504, served=True)
-    request = qrc.sampling.Sampler(PTR, "ibm_manila").request(V, 200, 3)
-    request.send(600)
+    hardware.send_all([qrc.sampling.Sampler(PTR, "ibm_manila").request(V, 200, 3)], 600)
     assert sorted(job["state"] for job in ibm.jobs.values()) == ["Cancelled", "Queued"]
     ibm.hold = False
     assert_complete(take(), ibm, 1)
@@ -163,17 +131,9 @@ def test_results_do_not_wait_for_the_usage(ibm):
     assert_complete(take(), ibm, 1)
 
 
-def test_usage_that_comes_late_is_counted(ibm):
-    ibm.charge = 0
-    take()
-    ibm.charge = 50
-    take()
-    assert hardware.spent_seconds() == 50
-
-
 @pytest.mark.parametrize(("lag", "jobs"), [(4, 1), (10**6, 2)])
 def test_a_job_that_is_listed_late_is_awaited_or_else_counted(ibm, monkeypatch, caplog, lag, jobs):
-    monkeypatch.setattr(request_module, "GRACE_SECONDS", 4.0)
+    monkeypatch.setattr(attempts, "GRACE_SECONDS", 4.0)
     ibm.lag = lag
     ibm.inject("POST /jobs", 504, served=True)
     with pytest.raises(hardware.HardwareError):
@@ -186,25 +146,9 @@ def test_a_job_that_is_listed_late_is_awaited_or_else_counted(ibm, monkeypatch, 
     assert ("ran more than once" in caplog.text) == (jobs == 2)
 
 
-def test_a_job_cancelled_while_running_stays_counted(ibm):
-    ibm.hold, request = True, qrc.sampling.Sampler(PTR, "ibm_manila").request(V, 200, 3)
-    request.send(600)
-    for state in ("Running", "Cancelled", "Cancelled"):
-        ibm.jobs["job0"]["state"] = state
-        request.refresh()
-    assert hardware.spent_seconds() > 2
-
-
-def test_several_requests_share_what_the_budget_has_left(ibm):
-    x = twins.uniform(24)
-    qrc.QRCRegressor(PTR, backend="ibm_manila", shots=9, window=2, virtual_nodes=3, budget=99).fit(
-        x, x
-    )
-    assert sum(job["cost"] for job in ibm.jobs.values()) <= 99 + 3  # each is rounded up
-
-
 def test_submissions_keep_to_five_a_minute(ibm, monkeypatch):
     monkeypatch.setitem(workload.LIMITS, "executions", 200)
+    monkeypatch.setattr(ledger, "_SUBMISSIONS_PER_MINUTE", 5)
     pauses, sleep = [], ledger.time.sleep
     monkeypatch.setattr(
         ledger.time, "sleep", lambda s: pauses.append((len(ibm.jobs), s)) if s > 5 else sleep(s)
@@ -230,21 +174,3 @@ def test_pac_learners_take_the_same_path(ibm):
         qrc.pac.run_experiment(learner, budget=1, **options)
     first, again = (qrc.pac.run_experiment(learner, **options) for _ in range(2))
     assert (first.rows, first.rows[0]["failure"], len(ibm.jobs)) == (again.rows, 0, 1)
-
-
-def test_another_providers_backend_is_paid_once():
-    class Foreign(BackendV2):
-        target, max_circuits, calls = GenericBackendV2(3, seed=1).target, None, 0
-
-        @classmethod
-        def _default_options(cls):
-            return Options(shots=1)
-
-        def run(self, circuits, **options):
-            self.calls += 1
-            return AerSimulator().run(circuits, **options | {"seed_simulator": 1})
-
-    backend = Foreign(name="foreign")
-    for _ in range(2):
-        twins.assert_same_law(take(backend=backend), qrc.expectations(PTR, V, 3))
-    assert backend.calls == 1

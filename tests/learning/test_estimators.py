@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import qrc_qiskit as qrc
+from qrc_qiskit import storage
 
 QUICK = {"qubits": 2, "search": 2, "backend": "numpy"}
 TASK = qrc.make_task("narma2", 600)
@@ -61,7 +62,7 @@ def test_chunks_equal_the_whole_and_nothing_changes(options, tmp_path):
     twins.assert_exact(np.concatenate(chunks), whole)
     assert pickle.dumps(model) == before
     model.save(path := tmp_path / "model.json")
-    assert json.loads(path.read_text())["format"] == 1
+    assert json.loads(path.read_text())["format"] == storage.FORMAT
     for copy in (pickle.loads(before), qrc.load_model(path)):
         twins.assert_exact(copy.predict(X), whole)
         assert copy.get_params() == model.get_params()

@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 import twins
 from qiskit import transpile
+from qiskit.quantum_info import DensityMatrix, Kraus, Pauli
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, ReadoutError, amplitude_damping_error, depolarizing_error
 from qiskit_ibm_runtime.fake_provider import FakeManilaV2
 
 import qrc_qiskit as qrc
-from qrc_qiskit.sampling import Options, Sampler
+from qrc_qiskit.sampling import Options, Sampler, calibrated_backend, resolve_backend
+from qrc_qiskit.simulation import dynamics, with_idle_dephasing, z_table
 
 PTR = qrc.PartialTraceReservoir.random(2, seed=4, trotter_steps=1)
 V = np.array([0.05, 0.1, 0.9, 0.0])
@@ -26,7 +28,7 @@ def noise_model():
     [
         (lambda: "fake_manila", 0, {}),
         (lambda: "fake_manila", 0.3, {"decoupling": True, "reset_error": 0.1}),
-        (lambda: "fake_boston", 0, {"tiles": 2}),
+        (lambda: "fake_boston", 0, {"tiles": 2, "t2_star": 3e-6}),
         (lambda: "aer", 0, {"reset_error": 0.2}),
         (noise_model, 0.3, {}),
         (lambda: AerSimulator.from_backend(FakeManilaV2()), 0, {}),
@@ -46,7 +48,7 @@ def test_a_fake_agrees_with_qiskits_own_scheduling_and_noise_model():
     """Without scheduled delays, the qubits would not decay while the ancilla is reset."""
     ptr = qrc.PartialTraceReservoir([[0, 0.3], [0, 0]], trotter_steps=1)
     fake, v = FakeManilaV2(), np.zeros(8)
-    sampler = Sampler(ptr, fake)
+    sampler = Sampler(ptr, fake, Options(reset_error=0, symmetric_readout=True))
     circuit = qrc.to_circuit(ptr, v)
     layout = list(sampler.tiles[0].qubits)
 
@@ -94,3 +96,62 @@ def test_noise_on_gates_that_are_never_used_is_refused():
     model.add_all_qubit_quantum_error(depolarizing_error(0.1, 3), "ccx")
     with pytest.raises(ValueError, match="does not use"):
         qrc.sample(PTR, V, backend=model, window=2)
+
+
+def manila_with(**changes):
+    """FakeManila without any noise but what is given."""
+    record = resolve_backend("fake_manila").device.to_dict()
+    for name, entries in record["instructions"].items():
+        for entry in entries:
+            entry[2] = changes.get(name, 0.0)
+    record |= {"t1_t2": [[1e9, 1e9]] * 5, "misreads": changes.get("misreads")}
+    return calibrated_backend(record)
+
+
+def test_a_fakes_two_readout_errors_are_its_calibrations():
+    sampler, properties = Sampler(PTR, "fake_manila"), FakeManilaV2().properties()
+    qubits = sampler.tiles[0].qubits[1:]
+    as_one, as_zero, mean = (
+        np.array([properties.qubit_property(qubit, name)[0] for qubit in qubits])
+        for name in ("prob_meas1_prep0", "prob_meas0_prep1", "readout_error")
+    )
+    symmetric = Sampler(PTR, "fake_manila", Options(symmetric_readout=True)).exact(V, 3).z
+    expected = symmetric / (1 - 2 * mean) * (1 - as_one - as_zero) + as_zero - as_one
+    twins.assert_exact(sampler.exact(V, 3).z, expected)
+    assert (as_zero - as_one).min() > 0.005
+
+
+def test_a_reset_errs_as_often_as_its_measurement_unless_told_otherwise():
+    backend = manila_with(measure=0.1, misreads=[[0, 0]] * 5)
+    for options, inputs in ((Options(), 0.9 * V + 0.1 * (1 - V)), (Options(reset_error=0), V)):
+        found = Sampler(PTR, backend, options).exact(V, 4).z
+        np.testing.assert_allclose(found, twins.z(PTR, inputs, 4), atol=1e-8)
+
+
+def test_an_unechoed_t2_dephases_waiting_qubits_and_decoupling_undoes_it():
+    backend, ptr = (
+        manila_with(),
+        qrc.PartialTraceReservoir.random(2, "line", seed=4, trotter_steps=1),
+    )
+    ideal = qrc.expectations(ptr, V, 4)
+    dephased = dynamics(ptr, 1.0).dephased().outputs(V, np.arange(4), 4, z_table(2))
+    fast, echoed = (
+        Sampler(ptr, backend, Options(t2_star=3e-6, decoupling=echo)).exact(V, 4).z
+        for echo in (False, True)
+    )
+    assert np.abs(fast - dephased).max() < 0.5 * np.abs(ideal - dephased).max()
+    assert np.abs(echoed - ideal).max() < 0.5 * np.abs(fast - ideal).max()
+
+
+def test_idle_dephasing_has_its_rate():
+    (tile,) = Sampler(PTR, manila_with()).tiles
+    state = DensityMatrix.from_label("+++")
+    waited = 0.0
+    for step in with_idle_dephasing(tile, 8e-6).inject.data:
+        if step.qubits == (tile.parts.inject.qubits[1],):
+            if step.name == "delay":
+                waited += step.operation.duration * tile.target.dt
+            else:
+                state = state.evolve(Kraus(step.operation.params), [1])
+    assert waited > 5e-6
+    assert state.expectation_value(Pauli("IXI")).real == pytest.approx(np.exp(-waited / 8e-6))

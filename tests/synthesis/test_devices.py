@@ -44,7 +44,9 @@ def test_the_compiled_step_is_the_same_formula(topology, qubits, order, gates):
         for entry in entries:
             entry[2] = 0.0
     perfect = qrc.sampling.Backend(
-        "perfect", "noisy", Device.from_dict(record | {"t1_t2": [[1e9, 1e9]] * 156})
+        "perfect",
+        "noisy",
+        Device.from_dict(record | {"t1_t2": [[1e9, 1e9]] * 156, "misreads": None}),
     )
     sampler, v = Sampler(ptr, perfect, Options(tiles=1)), twins.uniform(4)
     np.testing.assert_allclose(sampler.exact(v, 3).z, twins.z(ptr, v, 3), atol=1e-8)

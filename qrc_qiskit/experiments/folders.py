@@ -1,0 +1,98 @@
+"""The results in a run folder: reading them with checks, and adding to them without loss."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import storage
+from ..learning import Measurement
+from ..sampling import Backend, Samples, calibrated_backend
+from .setups import Setup
+
+
+def _read(path: Path, content: str, needed: Sequence[str]) -> dict[str, Any] | None:
+    if not path.exists():
+        return None
+    with storage.reading(path, content):
+        record = storage.read_own(path)
+        for name in needed:
+            _ = record[name]
+        return record
+
+
+def stored_result(folder: Path) -> dict[str, Any] | None:
+    """What ``result.json`` holds, or None if the run is not finished."""
+    record = _read(folder / "result.json", "a run's result", ("test_nmse", "baselines"))
+    return record and {name: value for name, value in record.items() if name != "format"}
+
+
+def stored_plan(folder: Path) -> dict[str, Any] | None:
+    """What ``plan.json`` holds, or None if there is none."""
+    return _read(folder / "plan.json", "a plan", ("backend", "seconds_per_shot"))
+
+
+def stored_calibration(folder: Path) -> dict[str, Any] | None:
+    """The device's calibration, or None if the run had no device."""
+    record = _read(folder / "calibration.json", "a calibration", ("instructions",))
+    return record and {name: part for name, part in record.items() if name not in ("format", "run")}
+
+
+def stored_backend(folder: Path) -> Backend | None:
+    """The simulator of the run's calibration, or None if it had no device."""
+    with storage.reading(folder / "calibration.json", "a calibration"):
+        calibration = stored_calibration(folder)
+        return calibrated_backend(calibration) if calibration else None
+
+
+def or_set_aside(read: Callable[[], Any], path: Path) -> Any:
+    """Read a file that can be made again. A damaged one is reported, renamed, and gives None."""
+    try:
+        return read()
+    except storage.DamagedFile as fault:
+        storage.set_aside(path, fault)
+        return None
+
+
+def counts_path(folder: Path, group: int) -> Path:
+    """The file of one copy and virtual node."""
+    return folder / f"counts-{group}.npz"
+
+
+def read_counts(setup: Setup, folder: Path, group: int) -> Samples | None:
+    """One group's counts, if the file exists. Counts that are not this run's are an error."""
+    if not (path := counts_path(folder, group)).exists():
+        return None
+    samples = Samples.load(path)
+    expected = len(setup.problem.inputs), setup.job.execution.shots, setup.design.sizes[group]
+    if (found := (len(samples), samples.shots, samples.qubits)) != expected:
+        raise storage.DamagedFile(
+            f"{path} is not this run's: it has (steps, shots, qubits) of {found}, and the run has "
+            f"{expected}"
+        )
+    storage.check_mark(path, samples.details.get("run"), folder)
+    if samples.details.get("group", group) != group:
+        raise storage.DamagedFile(f"{path} holds the counts of group {samples.details['group']}")
+    return samples
+
+
+def stored_counts(setup: Setup, folder: Path) -> list[Samples]:
+    """Each group's raw counts, or nothing unless all are there."""
+    found = [read_counts(setup, folder, group) for group in range(len(setup.design.groups))]
+    present = [samples for samples in found if samples is not None]
+    return present if len(present) == len(found) else []
+
+
+def store_counts(setup: Setup, folder: Path, measured: Sequence[Measurement]) -> None:
+    """Write the counts that the folder lacks. Those that it has are never replaced."""
+    for group, samples in enumerate(measured):
+        if not isinstance(samples, Samples):
+            continue
+        path = counts_path(folder, group)
+        if (stored := read_counts(setup, folder, group)) is None:
+            details = samples.details | {"run": storage.run_id(folder), "group": group}
+            storage.write_arrays(path, replace(samples, details=details).to_arrays())
+        elif not np.allclose(stored.z, samples.z, rtol=0, atol=1e-12):
+            raise ValueError(f"{path} holds other shots, which would be lost; move it away first")
