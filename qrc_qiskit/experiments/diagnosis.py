@@ -98,12 +98,14 @@ def error_budget(
     if not _was_submitted(measured[0]):
         add("finite shots", final, measured)
         return rows
-    departure = {"z_rms_change": None, "z_rms_resolution": None}
+    departure: dict[str, Any] = {"z_rms_change": None, "z_rms_resolution": None}
     if last is not None:
         expected, shots = z_before, last[1].model_copy(update={"shots": job.execution.shots})
         drawn = design.measure(inputs, shots, job.seed, zz=job.readout.zz)
         add("finite shots", score(setup, drawn), drawn)
-        departure = _departure(_joined_z(measured) - expected, _joined_z(drawn) - expected)
+        errors = (_joined_z(found) - expected for found in (measured, drawn))
+        shared = [one.calibration_variance.mean() for one in measured if isinstance(one, Samples)]
+        departure = _departure(*errors, shared=float(np.mean(shared)))
     return [*rows, {"rung": "device", "test_nmse": final, **departure}]
 
 
@@ -116,13 +118,14 @@ def _joined_z(measured: Sequence[Measurement]) -> np.ndarray:
     return np.concatenate([group.z for group in measured], axis=1)
 
 
-def _departure(seen: np.ndarray, simulated: np.ndarray) -> dict[str, Any]:
+def _departure(seen: np.ndarray, simulated: np.ndarray, *, shared: float) -> dict[str, Any]:
     """The RMS error that shots do not explain, and the least one that these shots could show.
 
-    Independent errors add in squares. The resolution is two standard errors of that difference.
+    Independent errors add in squares. The resolution is two standard errors of that difference,
+    widened for the ``shared`` variance of mitigation, which does not average out over the steps.
     """
     excess = (np.square(seen) - np.square(simulated)).mean(axis=1)
-    resolution = 2 * excess.std(ddof=1) / np.sqrt(len(excess))
+    resolution = 2 * excess.std(ddof=1) / np.sqrt(len(excess)) + 4 * shared
     return {
         "z_rms_change": float(np.sqrt(max(excess.mean(), 0))),
         "z_rms_resolution": float(np.sqrt(resolution)),

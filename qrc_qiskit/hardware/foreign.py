@@ -24,9 +24,10 @@ _state_before_running: dict[str, str] = {}
 class ForeignProvider(ImmediateProvider):
     """A ``BackendV2`` that is neither IBM's nor one of Qiskit's own simulators.
 
-    It counts as a service, which charges, if it has a ``provider`` or holds a web address or a
-    network client. A service is identified by its class and options, which outlast a login and a
-    calibration. Anything else is a free simulator, and is identified by all that it holds.
+    It counts as a service, which charges, if it holds a web address or a network client, or has a
+    ``provider`` and holds none of Qiskit's simulators. A service is identified by its class and
+    options, which outlast a login and a calibration. Anything else is a free simulator, and is
+    identified by all that it holds.
     """
 
     def __init__(self, backend: Any) -> None:
@@ -34,8 +35,8 @@ class ForeignProvider(ImmediateProvider):
         self.backend = backend
         contents = _Contents()
         contents.describe(backend)
-        is_service = backend.provider is not None or contents.reaches_network
-        self.billing = "estimated" if is_service else "free"
+        is_hosted = backend.provider is not None and not contents.simulates
+        self.billing = "estimated" if is_hosted or contents.reaches_network else "free"
 
     def _state(self) -> str:
         return storage.fingerprint(_Contents().describe([self.backend, self.backend.target]))
@@ -64,7 +65,7 @@ class _Contents:
     """Describes an object, with its attributes and its own code, as values that can be hashed."""
 
     def __init__(self) -> None:
-        self.reaches_network = False
+        self.reaches_network = self.simulates = False
         self._seen: dict[int, Any] = {}  # holding each object keeps its id from being used again
 
     def describe(self, value: Any, depth: int = 0) -> Any:
@@ -76,13 +77,19 @@ class _Contents:
         if isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
             return storage.fingerprint(value.real, value.imag)
         kind = value if isinstance(value, type) else type(value)
-        package = kind.__module__.partition(".")[0]
+        package = str(kind.__module__).partition(".")[0]
         self.reaches_network |= package in _NETWORK_PACKAGES
+        self.simulates |= _is_qiskits_simulator(value) or package == "qiskit_aer"
         opaque = package in (*_NETWORK_PACKAGES, *_UNTELLING_PACKAGES)
         if opaque or depth > _DEEPEST or id(value) in self._seen:
             return kind.__qualname__
         self._seen[id(value)] = value
         return [kind.__qualname__, [self.describe(part, depth + 1) for part in _parts(value)]]
+
+
+def _is_qiskits_simulator(value: Any) -> bool:
+    pattern = r"qiskit(_aer|\.providers|_ibm_runtime\.fake_provider)\."
+    return isinstance(value, BackendV2) and bool(re.match(pattern, type(value).__module__))
 
 
 def _parts(value: Any) -> list[Any]:
@@ -103,7 +110,11 @@ def _parts(value: Any) -> list[Any]:
         enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
         return [value.__code__, value.__defaults__, value.__kwdefaults__, *enclosed]
     if isinstance(value, CodeType):
-        return [value.co_code, value.co_names, value.co_consts]
+        # Text in code is mostly documentation, in which a web address says nothing.
+        constants = [one.encode() if isinstance(one, str) else one for one in value.co_consts]
+        return [value.co_code, value.co_names, constants]
+    if _is_qiskits_simulator(value):
+        return [value.name, value.options, value.target]
     if isinstance(value, Target):
         entries = [
             (name, place, entry and entry.duration, entry and entry.error)

@@ -150,12 +150,17 @@ class Samples:
         squares = self.mean(np.square)
         # One shot has no spread to measure; its second moment bounds the variance.
         variance = (squares - self.z**2).clip(0) / (self.shots - 1) if self.shots > 1 else squares
-        if self.calibration is not None:
-            gain, _ = self._gain_and_offset()
-            errors = (1 - self.calibration**2) / (4 * CALIBRATION_SHOTS * gain[:, None] ** 2)
-            zero, one = errors.mean(axis=0) / len(errors)
-            variance = variance + (1 + self.z) ** 2 * zero + (1 - self.z) ** 2 * one
-        return np.sqrt(variance)
+        return np.sqrt(variance + self.calibration_variance)
+
+    @property
+    def calibration_variance(self) -> np.ndarray:
+        """The variance that mitigation's own calibration adds to ``z``. All steps share it."""
+        if self.calibration is None:
+            return np.zeros_like(self.z)
+        gain, _ = self._gain_and_offset()
+        errors = (1 - self.calibration**2) / (4 * CALIBRATION_SHOTS * gain[:, None] ** 2)
+        zero, one = errors.mean(axis=0) / len(errors)
+        return (1 + self.z) ** 2 * zero + (1 - self.z) ** 2 * one
 
     @cached_property
     def zz(self) -> np.ndarray:

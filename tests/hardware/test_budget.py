@@ -124,7 +124,8 @@ def test_a_job_that_is_stopped_is_billed_for_what_it_used(ibm):
     ibm.charge = 99
     with pytest.raises(hardware.HardwareError, match="ran longer than maximum execution time"):
         take()
-    ibm.hold, request = True, send(seed=1)
+    ibm.hold = True
+    request = send(seed=1)
     ibm.jobs["job1"] |= {"state": "Cancelled", "used": 2}
     request.refresh()
     assert hardware.spent_seconds() == caps(ibm)[0] + 2
@@ -280,10 +281,12 @@ def test_a_closed_loop_is_checked_whole_and_cannot_starve(ibm):
 def test_a_local_simulator_spends_nothing_but_another_service_does():
     take(backend=Foreign(), budget=0)
     assert hardware.spent_seconds() == 0
-    take(backend=Foreign(provider="a company"), budget=10)
+    take(backend=Foreign(provider="this machine"), budget=0)
+    (service := Foreign()).address = "https://127.0.0.1/queue"
+    take(backend=service, budget=10)
     assert 3 < hardware.spent_seconds() < 4
     with pytest.raises(ValueError, match="over the budget"):
-        take(backend=Foreign(provider="a company"), budget=10, seed=1)
+        take(backend=service, budget=10, seed=1)
 
 
 def test_a_damaged_record_is_counted_and_blocks_no_other_job(ibm, qrc_command, caplog):

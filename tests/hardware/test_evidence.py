@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from small_jobs import JOB, SUBMIT
 
+import qrc_qiskit as qrc
 from qrc_qiskit import storage
 from qrc_qiskit.hardware import Demand, Rates
+from qrc_qiskit.sampling import Sampler
 
 PILOT, DEMO = Demand(2.7, 2400, 200), Demand(42.0, 141_000, 3000)
 
@@ -64,6 +66,17 @@ def perfect_but_misreading(properties):
         figure["value"] = (real | {"prob_meas0_prep1": 0.3}).get(figure["name"], figure["value"])
 
 
+def true_departure():
+    setup = qrc.experiments.Setup.load(Path("run"))
+    errors = [
+        0.7 * qrc.expectations(reservoir, setup.problem.inputs, 2, fraction=fraction)
+        + 0.3
+        - Sampler(reservoir, "fake_manila", fraction=fraction).exact(setup.problem.inputs, 2).z
+        for reservoir, fraction in setup.design.groups
+    ]
+    return np.sqrt(np.square(errors).mean())
+
+
 @pytest.mark.parametrize("is_reported", [True, False])
 def test_a_departure_is_measured_against_the_calibration_at_run_time(ibm, qrc_command, is_reported):
     Path("job.toml").write_text(JOB.replace("shots = 100", "shots = 400"))
@@ -80,7 +93,7 @@ def test_a_departure_is_measured_against_the_calibration_at_run_time(ibm, qrc_co
     if is_reported:
         assert device["z_rms_change"] < device["z_rms_resolution"] < 0.03
     else:
-        assert device["z_rms_change"] == pytest.approx(0.28, abs=0.05)
+        assert device["z_rms_change"] == pytest.approx(true_departure(), rel=0.1)
     assert ("no departure" in printed) == is_reported
     assert (
         result["tiles"][0]["qubits"] == storage.read_record(Path("run/plan.json"))["placement"][0]

@@ -71,7 +71,7 @@ def test_rep_delay_is_sent_and_is_part_of_the_key(ibm):
     np.testing.assert_array_equal(take(rep_delay=250e-6).counts, first.counts)
     for seconds in (50e-6, 0, 50e-6):
         take(rep_delay=seconds)
-    sent = [job["params"]["options"]["execution"]["rep_delay"] for job in ibm.jobs.values()]
+    sent = [job["params"]["options"]["rep_delay"] for job in ibm.jobs.values()]
     assert sent == [None, 50e-6, 0]
 
 

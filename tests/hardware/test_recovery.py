@@ -169,7 +169,7 @@ def test_cancel_fails_while_a_job_is_queued(ibm, qrc_command, fault):
     qrc_command(*SUBMIT)
     if fault == "stubborn":
         ibm.stubborn = True
-    for _ in range({"refused": 1, "unreachable": 2}.get(fault, 0)):
+    for _ in range({"refused": 1, "unreachable": 9}.get(fault, 0)):
         ibm.inject("POST /jobs/job0/cancel" if fault == "refused" else "GET /jobs/job0", 403)
     assert "may still be queued: chunk 0 (job job0)" in qrc_command("cancel", "run", fails=True)
     assert len(ibm.live()) == (2 if fault == "stubborn" else 1)

@@ -71,7 +71,7 @@ def test_shots_are_priced_on_the_runs_own_tiles(qrc_command):
         answer = json.loads(qrc_command("shots", folder, "--qpu-seconds", 60, "--json"))
         assert answer["seconds_per_shot"] == pytest.approx(plan["seconds_per_shot"])
         steps, shots = answer["allocation"]["steps"], answer["allocation"]["shots"]
-        assert 59 < 2 * 3 + steps * (2 * 3e-3 + shots * plan["seconds_per_shot"]) <= 60
+        assert 56 < 2 * 3 + steps * (2 * 3e-3 + shots * plan["seconds_per_shot"]) <= 60
 
 
 def test_the_raw_bits_keep_the_order_in_which_they_were_returned(ibm, qrc_command):

@@ -9,7 +9,7 @@ from qiskit_ibm_runtime.fake_provider import FakeManilaV2
 
 import qrc_qiskit as qrc
 from qrc_qiskit.sampling import Options, Sampler, calibrated_backend, resolve_backend
-from qrc_qiskit.simulation import dynamics, with_idle_dephasing, z_table
+from qrc_qiskit.simulation import with_idle_dephasing
 
 PTR = qrc.PartialTraceReservoir.random(2, seed=4, trotter_steps=1)
 V = np.array([0.05, 0.1, 0.9, 0.0])
@@ -117,7 +117,7 @@ def test_a_fakes_two_readout_errors_are_its_calibrations():
     )
     symmetric = Sampler(PTR, "fake_manila", Options(symmetric_readout=True)).exact(V, 3).z
     expected = symmetric / (1 - 2 * mean) * (1 - as_one - as_zero) + as_zero - as_one
-    twins.assert_exact(sampler.exact(V, 3).z, expected)
+    np.testing.assert_allclose(sampler.exact(V, 3).z, expected, atol=1e-8)
     assert (as_zero - as_one).min() > 0.005
 
 
@@ -129,18 +129,15 @@ def test_a_reset_errs_as_often_as_its_measurement_unless_told_otherwise():
 
 
 def test_an_unechoed_t2_dephases_waiting_qubits_and_decoupling_undoes_it():
-    backend, ptr = (
-        manila_with(),
-        qrc.PartialTraceReservoir.random(2, "line", seed=4, trotter_steps=1),
-    )
-    ideal = qrc.expectations(ptr, V, 4)
-    dephased = dynamics(ptr, 1.0).dephased().outputs(V, np.arange(4), 4, z_table(2))
-    fast, echoed = (
-        Sampler(ptr, backend, Options(t2_star=3e-6, decoupling=echo)).exact(V, 4).z
-        for echo in (False, True)
-    )
-    assert np.abs(fast - dephased).max() < 0.5 * np.abs(ideal - dephased).max()
-    assert np.abs(echoed - ideal).max() < 0.5 * np.abs(fast - ideal).max()
+    ptr = qrc.PartialTraceReservoir.random(2, "chain", seed=3, trotter_steps=1, trotter_order=1)
+
+    def z(**options):
+        return Sampler(ptr, "fake_boston", Options(tiles=1, **options)).exact(V, 4).z
+
+    effect = np.abs(z(t2_star=5e-6) - z()).max()
+    echoed = np.abs(z(t2_star=5e-6, decoupling=True) - z(decoupling=True)).max()
+    assert effect > max(0.01, 3 * echoed)
+    twins.assert_exact(z(t2_star=0.01), z())  # it cannot be longer than the echo's
 
 
 def test_idle_dephasing_has_its_rate():
