@@ -29,6 +29,9 @@ def qpu_time():
         "QPU seconds",
         "Untiled",
         "Ratio",
+        "By IBM's formula",
+        "Untiled",
+        "Ratio",
         "Predicted NMSE",
     )
     for kind in ("ptr", "rrr"):
@@ -37,12 +40,13 @@ def qpu_time():
             experiments.make_plan(experiments.Setup.choose(job.changed(execution={"tiles": tiles})))
             for tiles in (None, 1)
         )
-        seconds = tiled["qpu_seconds"], untiled["qpu_seconds"]
+        cells = []
+        for name in ("qpu_seconds", "formula_seconds"):
+            cells += [tiled[name], untiled[name], tiled[name] / untiled[name]]
         row(
             kind.upper(),
             *(tiled[name] for name in ("tiles", "cz_per_step", "jobs")),
-            *seconds,
-            seconds[0] / seconds[1],
+            *cells,
             tiled["predicted_nmse"],
         )
 

@@ -86,7 +86,7 @@ class StandIn(ThreadingHTTPServer):
             state |= {"reason": "the fridge warmed up", "reason_code": 9999}
         elif job["state"] == "Cancelled" and job["used"] == job["cost"]:
             state |= {"reason": "RAN TOO LONG", "reason_code": 1305}
-        fields = {name: job[name] for name in ("id", "backend", "tags", "created")}
+        fields = {name: job[name] for name in ("id", "backend", "tags", "created", "cost")}
         return {**fields, "program": {"id": job["program_id"]}, "state": state}
 
     def route(self, request, query, body, instance):

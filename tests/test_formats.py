@@ -28,7 +28,7 @@ def test_a_device_run_is_collected_again_without_an_account(stored, qrc_command)
         qrc.Samples.load(run / "counts-0.npz"),
     )
     (run / "counts-0.npz").unlink()
-    before = {path: path.read_bytes() for path in run.glob("*.*")}
+    before = {path: path.read_bytes() for path in run.glob("[!.]*.*")}
     again = json.loads(qrc_command("collect", run, "--json"))
     assert again["test_nmse"] == pytest.approx(result["test_nmse"])
     assert again["hardware_jobs"] == result["hardware_jobs"]

@@ -111,7 +111,7 @@ def predict(
     if out is not None:
         if out.resolve() == file.resolve():
             raise ValueError(f"--out would overwrite {out}")
-        storage.check_output(out, lambda start: start.startswith(b"time,prediction"))
+        storage.check_output(out, experiments.is_prediction_table)
     loaded = learning.Model.load(model, **given(backend=backend, shots=shots, budget=budget))
     with approval(yes):
         table, notes = experiments.predict_file(loaded, file, column or [], horizon, **reading)

@@ -13,6 +13,7 @@ from .pac_jobs import load_pac_job as load_pac_job
 from .plans import DEFAULT_FAKE as DEFAULT_FAKE
 from .plans import make_plan as make_plan
 from .plans import prices_of as prices_of
+from .predictions import is_prediction_table as is_prediction_table
 from .predictions import predict_file as predict_file
 from .reports import picture as picture
 from .runs import Run as Run

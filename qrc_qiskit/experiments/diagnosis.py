@@ -66,7 +66,7 @@ def error_budget(
     """Each rung's test NMSE, with the readout refitted, and its Z's distance from the last's.
 
     A rung that no engine can simulate is left out. For a device or a rehearsal, "finite shots" is
-    simulated too, and a last rung holds what was measured. Its distance is the device's own
+    simulated too, and the next rung holds what was measured. Its distance is the device's own
     departure from the simulation, with the share of shot noise taken out.
     """
     design, job, inputs = setup.design, setup.job, setup.problem.inputs
@@ -95,7 +95,7 @@ def error_budget(
             found = rung[0].measure(inputs, rung[1], job.seed, zz=job.readout.zz)
             error, last = score(setup, found), rung
         add(name, error, found)
-    if not _was_submitted(measured[0]):
+    if not (isinstance(measured[0], Samples) and measured[0].was_submitted):
         add("finite shots", final, measured)
         return rows
     departure: dict[str, Any] = {"z_rms_change": None, "z_rms_resolution": None}
@@ -106,12 +106,10 @@ def error_budget(
         errors = (_joined_z(found) - expected for found in (measured, drawn))
         shared = [one.calibration_variance.mean() for one in measured if isinstance(one, Samples)]
         departure = _departure(*errors, shared=float(np.mean(shared)))
-    return [*rows, {"rung": "device", "test_nmse": final, **departure}]
-
-
-def _was_submitted(measured: Measurement) -> bool:
-    details = getattr(measured, "details", {})
-    return details.get("submitted", details.get("engine") == "device")
+    if not job.readout.deploy_shots:
+        return [*rows, {"rung": "device", "test_nmse": final, **departure}]
+    rows.append({"rung": "device", "test_nmse": score(setup, measured), **departure})
+    return [*rows, {"rung": "deploy shots, simulated", "test_nmse": final, "z_rms_change": None}]
 
 
 def _joined_z(measured: Sequence[Measurement]) -> np.ndarray:

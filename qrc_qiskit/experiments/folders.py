@@ -1,6 +1,8 @@
 """The results in a run folder: reading them with checks, and adding to them without loss."""
 
-from collections.abc import Callable, Sequence
+import hashlib
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +15,12 @@ from ..sampling import Backend, Samples, calibrated_backend
 from .setups import Setup
 
 
-def _read(path: Path, content: str, needed: Sequence[str]) -> dict[str, Any] | None:
+def _read(
+    path: Path, content: str, needed: Sequence[str], remedy: str = "qrc collect restores it"
+) -> dict[str, Any] | None:
     if not path.exists():
         return None
-    with storage.reading(path, content):
+    with storage.reading(path, content, remedy):
         record = storage.read_own(path)
         for name in needed:
             _ = record[name]
@@ -31,7 +35,7 @@ def stored_result(folder: Path) -> dict[str, Any] | None:
 
 def stored_plan(folder: Path) -> dict[str, Any] | None:
     """What ``plan.json`` holds, or None if there is none."""
-    return _read(folder / "plan.json", "a plan", ("backend", "seconds_per_shot"))
+    return _read(folder / "plan.json", "a plan", ("backend", "seconds_per_shot"), "delete it")
 
 
 def stored_calibration(folder: Path) -> dict[str, Any] | None:
@@ -56,6 +60,36 @@ def or_set_aside(read: Callable[[], Any], path: Path) -> Any:
         return None
 
 
+def store_files(folder: Path, files: dict[str, bytes], outdated: Collection[str]) -> None:
+    """Write the files that are ``outdated``, missing or damaged, and keep the others.
+
+    A table or a page cannot carry the run's mark, so its hash is kept beside it.
+    """
+    path, hashes = folder / ".hashes.json", {}
+    with suppress(storage.DamagedFile, KeyError):
+        hashes = storage.read_own(path)["hashes"]
+    written = {}
+    for name, content in files.items():
+        if name in outdated or not is_as_written(folder / name, hashes.get(name)):
+            storage.write_bytes(folder / name, content)
+            written[name] = _hash(content)
+    if written:
+        storage.write_own(path, {"hashes": hashes | written})
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def is_as_written(path: Path, expected_hash: str | None) -> bool:
+    """Whether a file is there, not empty, and has its hash if one is known. If not, it is moved."""
+    content = path.read_bytes() if path.exists() else b""
+    if content and expected_hash in (None, _hash(content)):
+        return True
+    storage.set_aside(path, storage.DamagedFile(f"{path} is not what the run wrote"))
+    return False
+
+
 def counts_path(folder: Path, group: int) -> Path:
     """The file of one copy and virtual node."""
     return folder / f"counts-{group}.npz"
@@ -65,16 +99,19 @@ def read_counts(setup: Setup, folder: Path, group: int) -> Samples | None:
     """One group's counts, if the file exists. Counts that are not this run's are an error."""
     if not (path := counts_path(folder, group)).exists():
         return None
-    samples = Samples.load(path)
     expected = len(setup.problem.inputs), setup.job.execution.shots, setup.design.sizes[group]
-    if (found := (len(samples), samples.shots, samples.qubits)) != expected:
-        raise storage.DamagedFile(
-            f"{path} is not this run's: it has (steps, shots, qubits) of {found}, and the run has "
-            f"{expected}"
-        )
-    storage.check_mark(path, samples.details.get("run"), folder)
-    if samples.details.get("group", group) != group:
-        raise storage.DamagedFile(f"{path} holds the counts of group {samples.details['group']}")
+    remedy = "qrc collect restores it"
+    if not (has_jobs := (folder / "hardware").exists()):
+        remedy = "delete it, and repeat the command that made the folder"
+    with storage.reading(path, "this run's counts", remedy):
+        samples = Samples.load(path)
+        if (found := (len(samples), samples.shots, samples.qubits)) != expected:
+            raise ValueError(f"it has (steps, shots, qubits) of {found}, and the run {expected}")
+        storage.check_mark(path, samples.details.get("run"), folder)
+        if samples.details.get("group", group) != group:
+            raise ValueError(f"it holds group {samples.details['group']}")
+        if has_jobs and not samples.was_submitted:
+            raise ValueError("its shots come from no job")
     return samples
 
 

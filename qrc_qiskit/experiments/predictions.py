@@ -1,5 +1,6 @@
 """A saved model applied to a file."""
 
+import csv
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,12 @@ from ..data import next_times
 from ..learning import Model
 from .sources import following_times, read_complete
 from .tables import series_table
+
+
+def is_prediction_table(start: bytes) -> bool:
+    """Whether a file begins as the CSV of a table from :func:`predict_file` does."""
+    first, *others = next(csv.reader(start.decode(errors="replace").splitlines()[:1])) or [""]
+    return first == "time" and {name.partition(" ")[0] for name in others} == {"prediction"}
 
 
 def predict_file(

@@ -18,7 +18,7 @@ from ..simulation import engine_name
 from . import diagnosis, folders
 from .jobs import READ_OPTIONS, Job
 from .setups import Setup, awaits_device
-from .tables import series_table, write_csv
+from .tables import series_table, to_csv
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,32 +32,19 @@ class Run:
     outlook: Outlook | None
     result: dict[str, Any]
 
-    def save(self, folder: Path, *, keep: bool = False) -> None:
-        """Write everything into a folder that is already claimed, ``result.json`` last.
-
-        With ``keep``, only the files that are missing or empty are written.
-        """
+    def files(self) -> dict[str, bytes]:
+        """The content of the files for people to read, by name."""
         from .reports import run_report
 
         source, test = self.setup.source, slice(self.setup.problem.validation_end, None)
         scored = {"truth": source.dataset.truth[test], "prediction": self.predictions[test]}
-        tables = {
-            "predictions.csv": series_table(source.target_times[test], source.targets, **scored)
-        }
+        table = series_table(source.target_times[test], source.targets, **scored)
+        texts = {"predictions.csv": to_csv(table), "report.html": run_report(self)}
         if ahead := self.outlook:
             times = next_times(source.times, len(ahead.values))
             parts = {"forecast": ahead.values, "lower": ahead.lower, "upper": ahead.upper}
-            tables["forecast.csv"] = series_table(times, source.targets, **parts)
-        writers: dict[str, Callable[[Path], None]] = {
-            "model.json": lambda path: storage.write_own(path, self.model.to_dict()),
-            **{name: partial(write_csv, table=table) for name, table in tables.items()},
-            "report.html": lambda path: storage.write_bytes(path, run_report(self).encode()),
-            "result.json": lambda path: storage.write_own(path, self.result),
-        }
-        for name, write in writers.items():
-            path = folder / name
-            if not (keep and path.exists() and path.stat().st_size):
-                write(path)
+            texts["forecast.csv"] = to_csv(series_table(times, source.targets, **parts))
+        return {name: text.encode() for name, text in texts.items()}
 
 
 def run_job(job: Job, folder: str | Path | None = None) -> Run:
@@ -73,20 +60,26 @@ def run_job(job: Job, folder: str | Path | None = None) -> Run:
 
 def run_setup(setup: Setup, folder: Path | None) -> Run:
     """The same, after selection. Counts that the folder already holds are not taken again."""
-    job, backend = setup.job, resolve_backend(setup.job.execution.backend)
-
-    def measure() -> Sequence[Measurement]:
-        announce(f"Running {len(setup.problem.inputs):,} steps on {backend.name}")
-        return setup.design.measure(
-            setup.problem.inputs, job.execution, job.seed, zz=job.readout.zz
-        )
-
+    backend = resolve_backend(setup.job.execution.backend)
     if folder is None:
-        return analyse(setup, backend, measure())
+        return analyse(setup, backend, _simulated_shots(setup, backend))
     with setup.claim(folder):
-        if awaits_device(folder):
-            raise ValueError(f"{folder} holds a rehearsal; qrc collect finishes it")
-        return finish(setup, backend, folders.stored_counts(setup, folder) or measure(), folder)
+        return finish_simulation(setup, backend, folder)
+
+
+def _simulated_shots(setup: Setup, backend: Backend) -> Sequence[Measurement]:
+    job, inputs = setup.job, setup.problem.inputs
+    announce(f"Running {len(inputs):,} steps on {backend.name}")
+    execution = job.execution.model_copy(update={"backend": backend})
+    return setup.design.measure(inputs, execution, job.seed, zz=job.readout.zz)
+
+
+def finish_simulation(setup: Setup, backend: Backend, folder: Path) -> Run:
+    """Take the shots that a folder lacks, and :func:`finish` it. The caller holds the folder."""
+    if awaits_device(folder):
+        raise ValueError(f"{folder} holds a rehearsal; qrc collect finishes it")
+    measured = folders.stored_counts(setup, folder) or _simulated_shots(setup, backend)
+    return finish(setup, backend, measured, folder)
 
 
 def finish(
@@ -103,18 +96,25 @@ def finish(
         "calibration.json": folders.stored_calibration,
         "model.json": Model.load,
     }
-    finished, calibration, _ = (
+    finished, calibration, model = (
         folders.or_set_aside(partial(read, folder), folder / name) for name, read in readers.items()
     )
     if backend.known_device is not None and not (finished and calibration):
         storage.write_own(folder / "calibration.json", backend.device.to_dict())
     run = analyse(setup, backend, measured)
-    run = replace(run, result=finished or run.result | extra | {"run": storage.run_id(folder)})
-    if finished and _final_bills(extra) > _final_bills(finished):
-        finished["hardware_jobs"] = extra["hardware_jobs"]
-        (folder / "report.html").unlink(missing_ok=True)
-        storage.write_own(folder / "result.json", finished)
-    run.save(folder, keep=finished is not None)
+    if not (finished and model):
+        storage.write_own(folder / "model.json", run.model.to_dict())
+    result = dict(finished or run.result | extra | {"run": storage.run_id(folder)})
+    if has_new_bills := _final_bills(extra) > _final_bills(result):
+        result["hardware_jobs"] = extra["hardware_jobs"]
+    run = replace(run, result=result)
+    files = run.files()
+    outdated = ["report.html"] * has_new_bills if finished else list(files)
+    folders.store_files(folder, files, outdated)
+    if not folders.is_as_written(folder / "resolved-job.toml", None):
+        storage.write_bytes(folder / "resolved-job.toml", setup.job.to_toml().encode())
+    if result != finished:
+        storage.write_own(folder / "result.json", result)  # last, as it marks a finished run
     return run
 
 
@@ -217,9 +217,11 @@ def refit(folder: str | Path, out: str | Path, shots: int | None = None, **reado
     backend = folders.stored_backend(Path(folder)) or resolve_backend(job.execution.backend)
     if backend.kind == "remote":
         raise ValueError(f"{Path(folder, 'calibration.json')} is missing; qrc collect restores it")
+    source = folders.stored_result(Path(folder)) or {}
+    kept = {name: source[name] for name in ("hardware_jobs", "calibration_date") if name in source}
     setup = replace(setup, job=job)
     with setup.claim(Path(out), "refit"):
-        return finish(setup, backend, counts, Path(out))
+        return finish(setup, backend, counts, Path(out), **kept)
 
 
 def planner_of(folder: str | Path) -> ShotPlanner:

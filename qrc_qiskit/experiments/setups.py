@@ -32,8 +32,10 @@ def _data_hash(source: Source) -> str:
     return storage.fingerprint(source.dataset.series, source.dataset.truth)
 
 
-def _calibrations(job: Job) -> str:
+def _calibrations(job: Job, kind: str) -> str | None:
     """A hash of the calibration files that a job names, whose content may change."""
+    if kind == "refit":  # it reads the run's own copy
+        return None
     names = [str(name) for name in (job.execution.backend, *(job.study.backends or []))]
     return storage.fingerprint([storage.read_record(Path(n)) for n in names if n.endswith(".json")])
 
@@ -86,7 +88,13 @@ class Setup:
             return cls.choose(job)
         stored = cls.load(folder)
         if storage.read_record(folder / "setup.json")["format"] == 1:
-            job = Job.of_format_1(job.to_plain())
+            job, given = Job.of_format_1(job.to_plain()), job
+            if job.execution.symmetric_readout and not given.execution.symmetric_readout:
+                log.warning(
+                    "%s was begun with symmetric_readout = true and no calibrated reset error, and "
+                    "keeps that noise. For today's, choose another --out",
+                    folder,
+                )
         resumes = awaits_device(folder) and stored._has_outlived_its_file(job)
         source = stored.source if resumes else load_source(job.data, job.seed)
         setup = replace(stored, job=job, source=source)
@@ -118,7 +126,10 @@ class Setup:
         path, data = folder / "setup.json", folder / "data.npz"
         if not path.is_file():
             raise storage.DamagedFile(f"{folder} is not a run folder: it has no setup.json")
-        with storage.reading(path, "the setup of a run"):
+        remedy = None
+        if (folder / "hardware" / "setup.json").exists():
+            remedy = f"{folder / 'hardware'} has copies of setup.json and data.npz to put back"
+        with storage.reading(path, "the setup of a run", remedy):
             record, source = storage.read_record(path), Source.load(data)
             _ = record["kind"], record["calibrations"]
             job = (Job.of_format_1 if record["format"] == 1 else Job.parse)(record["job"])
@@ -150,7 +161,7 @@ class Setup:
         if not isinstance(job.execution.backend, str):
             raise ValueError("a run folder stores its backend by name; give the job a name")
         record = {"kind": kind, "job": job.to_plain(), **self.to_dict(), "data": data}
-        record["calibrations"] = calibrations = _calibrations(job)
+        record["calibrations"] = calibrations = _calibrations(job, kind)
         # Every later file of the run carries this mark, by which a foreign one is recognised.
         record["run"] = storage.fingerprint(
             _settings_hash(job, kind), data, calibrations, self.to_dict()
@@ -170,10 +181,12 @@ class Setup:
         if (
             _settings_hash(stored.job, record["kind"]) == _settings_hash(self.job, kind)
             and _data_hash(stored.source) == _data_hash(self.source)
-            and record["calibrations"] == _calibrations(self.job)
+            and _calibrations(self.job, kind) in (None, record["calibrations"])
         ):
             return True
         advice = "choose another --out"
+        if (folder / "hardware").is_dir():
+            advice += ", where a device is paid anew unless the shots are exactly the same"
         if awaits_device(folder):
             advice = (
                 f"qrc submit {quote(str(folder))} finishes that run from its own data, and pays "
@@ -186,6 +199,7 @@ def check_unclaimed(folder: Path) -> None:
     """Refuse a folder without a run in which a run would overwrite something."""
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file; --out needs a folder")
+    storage.check_outside_runs(folder)
     ours = {"data.npz", "resolved-job.toml"} if (folder / ".unfinished").exists() else set()
     if taken := [name for name in storage.run_files_in(folder) if name not in ours]:
         raise ValueError(

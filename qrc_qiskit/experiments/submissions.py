@@ -12,12 +12,12 @@ from typing import Any
 
 from .. import hardware, storage
 from .._progress import log
-from ..sampling import Backend, calibrated_backend, resolve_backend
+from ..sampling import Backend, Samples, calibrated_backend, resolve_backend
 from . import folders
 from .findings import plan_lines
 from .jobs import Job
 from .plans import device_requests, plan_of
-from .runs import Run, finish, run_setup
+from .runs import Run, finish, finish_simulation
 from .setups import Setup, folder_kind
 
 Approve = Callable[[dict[str, Any], float], bool]
@@ -43,10 +43,11 @@ def submit(job: Job, folder: str | Path, approve: Approve) -> Run | None:
     backend = resolve_backend(job.execution.backend)
     if backend.kind in ("numpy", "aer"):
         raise ValueError(f"{backend.name} is no device: use qrc run, or pass --backend ibm_NAME")
-    if job.readout.deploy_shots and backend.kind == "remote":
-        raise ValueError(
-            "deploy_shots would be scored in simulation; collect first, then qrc refit"
-        )
+    if job.readout.deploy_shots:
+        refusal = "deploy_shots would be scored in simulation; collect first, then qrc refit"
+        if backend.kind == "remote":
+            raise ValueError(refusal)
+        log.warning("A device would refuse this job: %s", refusal)
     backend.give_budget(job.execution.budget)
     setup = Setup.for_folder(job, Path(folder))
     return _send(setup, backend, Path(folder), approve, job.execution.budget)
@@ -75,10 +76,11 @@ def _send(
     if is_rehearsal:
         if not is_new and not (folder / "hardware").exists() and folders.stored_result(folder):
             log.warning("%s holds a finished simulation; a rehearsal needs another --out", folder)
-            return run_setup(setup, folder)
+            return collect(folder)
         backend = calibrated_backend(backend.device.to_dict())
     requests = device_requests(setup, backend) if is_new else _requests(setup, backend, folder)
-    missing, plan = hardware.missing_chunks(requests), None
+    lacking = [r for group, r in enumerate(requests) if not _counts(setup, folder, group)]
+    missing, plan = hardware.missing_chunks(lacking), None
     read_plan = partial(folders.stored_plan, folder)
     if missing or is_new or not folders.or_set_aside(read_plan, folder / "plan.json"):
         plan = _approved_plan(setup, requests, hardware.quote(requests, missing, budget), approve)
@@ -86,6 +88,9 @@ def _send(
         # The folder says what it asks for before anything is sent.
         mirror, keys = folder / "hardware", [request.key for request in requests]
         storage.write_own(mirror / "requests.json", {"keys": keys}, folder)
+        for name in ("setup.json", "data.npz"):  # nothing else could restore these
+            if not (mirror / name).exists():
+                storage.write_bytes(mirror / name, (folder / name).read_bytes())
         if plan is not None:
             storage.write_own(folder / "plan.json", plan)
         if not (folder / "result.json").exists():
@@ -93,8 +98,18 @@ def _send(
             storage.write_own(folder / "calibration.json", calibration)
         for request in requests:
             request.copy_to(mirror)
-        hardware.send_all(requests, budget, approved=len(missing))
+        if missing:
+            hardware.send_all(lacking, budget, approved=len(missing))
+        hardware.for_each(requests, hardware.Request.refresh)  # copies what the store had
     return _collected(setup, requests, folder) if is_rehearsal else None
+
+
+def _counts(setup: Setup, folder: Path, group: int) -> Samples | None:
+    """A group's stored counts, with which it needs nothing more from the device."""
+    if not (folder / "setup.json").exists():
+        return None
+    read = partial(folders.read_counts, setup, folder, group)
+    return folders.or_set_aside(read, folders.counts_path(folder, group))
 
 
 def _approved_plan(
@@ -130,7 +145,8 @@ def _requests(setup: Setup, backend: Backend, folder: Path) -> list["hardware.Re
             return record
 
     if listed := folders.or_set_aside(read_list, path):
-        storage.check_mark(path, listed.get("run"), folder)
+        with storage.reading(path, "this run's list", f"delete {path.name} if it is the stranger"):
+            storage.check_mark(path, listed.get("run"), folder)
     with suppress(storage.DamagedFile):  # it only helps to restore a damaged request
         calibration = folders.stored_calibration(folder)
     keys = listed and listed["keys"]
@@ -210,23 +226,39 @@ def collect(folder: str | Path) -> Run:
         return _collected(setup, requests, folder)
     if folder_kind(folder) != "run":
         raise ValueError(f"{folder} was not submitted to a device")
-    return run_setup(setup, folder)
+    with storage.exclusive(folder, wait=False):
+        return finish_simulation(setup, _backend(setup, folder), folder)
 
 
 def _collected(setup: Setup, requests: list["hardware.Request"], folder: Path) -> Run:
-    chunks = hardware.wait_for(requests, resend=f"qrc submit {shlex.quote(str(folder))}")
+    stored = [_counts(setup, folder, group) for group in range(len(requests))]
+    lacking = [request for request, counts in zip(requests, stored, strict=True) if not counts]
+    hardware.wait_for(lacking, resend=f"qrc submit {shlex.quote(str(folder))}")
+    jobs = _rows(hardware.for_each(requests, hardware.Request.refresh))
     execution = setup.job.execution.model_copy(update={"backend": _backend(setup, folder)})
     samplers, window = setup.design.samplers(execution), setup.design.window
     assert window is not None
-    measured = [one.collect(r, window) for one, r in zip(samplers, requests, strict=True)]
+    measured = [
+        counts or sampler.collect(request, window)
+        for counts, sampler, request in zip(stored, samplers, requests, strict=True)
+    ]
 
     backend = calibrated_backend(requests[0].manifest.record["workload"]["calibration"])
     if at_run_time := requests[0].run_time_calibration():
         backend = calibrated_backend(backend.device.recalibrated(at_run_time).to_dict())
     with storage.exclusive(folder, wait=False):
-        for group in range(len(measured)):
-            read = partial(folders.read_counts, setup, folder, group)
-            folders.or_set_aside(read, folders.counts_path(folder, group))
+        if lacking:
+            _set_aside_outdated_result(folder, jobs)
         date = at_run_time and at_run_time["date"]
-        extra = {"hardware_jobs": _rows(chunks), "calibration_date": date}
-        return finish(setup, backend, measured, folder, **extra)
+        return finish(setup, backend, measured, folder, hardware_jobs=jobs, calibration_date=date)
+
+
+def _set_aside_outdated_result(folder: Path, jobs: list[dict[str, Any]]) -> None:
+    """If lost shots were bought again, the old result no longer follows from the folder."""
+    path = folder / "result.json"
+    finished = folders.or_set_aside(partial(folders.stored_result, folder), path) or {}
+    before, now = (
+        {job["job_id"] for job in one} for one in (finished.get("hardware_jobs", []), jobs)
+    )
+    if before and now - before - {None}:
+        storage.set_aside(path, storage.DamagedFile(f"{path} came from shots that are lost"))

@@ -39,7 +39,7 @@ def _on_cluster(work: Work, address: str) -> Iterator[tuple[str, dict[str, Any]]
 
 
 def _stored(path: Path) -> dict[str, Any]:
-    with storage.reading(path, "a finished part of this study (delete it to compute it again)"):
+    with storage.reading(path, "a part of this study", "delete it to have it computed again"):
         record = storage.read_own(path, path.parents[1])
         if record.get("part", path.stem) != path.stem:
             raise ValueError(f"it holds {record['part']}")

@@ -14,19 +14,23 @@ DEFAULT_BUDGET = 600.0  # the Open plan's ten minutes
 
 
 def give_budget(seconds: float | None) -> None:
-    """Record the budget that the user has just given, or with None that they gave none."""
-    path = store_folder() / "budget.json"
-    if seconds is None:
-        path.unlink(missing_ok=True)
-    else:
-        storage.write_record(path, {"seconds": real("budget", seconds, 0)})
+    """Record the budget that the user has just given, if they gave one."""
+    if seconds is not None:
+        storage.write_record(
+            store_folder() / "budget.json", {"seconds": real("budget", seconds, 0)}
+        )
+
+
+def forget_budget() -> None:
+    """Record that a new job has gone out under the default, which supersedes a given budget."""
+    (store_folder() / "budget.json").unlink(missing_ok=True)
 
 
 def budget_in_force(stored: float | None) -> float | None:
     """The budget of a stored run or model: the one that was given last, or else its own."""
     if not (path := store_folder() / "budget.json").exists():
         return stored
-    with storage.reading(path, "the budget given last; give a budget again"):
+    with storage.reading(path, "a budget", "give a budget again"):
         return real("its budget", storage.read_record(path)["seconds"], 0)
 
 
@@ -37,7 +41,8 @@ class Quote:
     Attributes:
         backend: The device's name.
         estimates: One for each job that would be sent now.
-        calls: How often as much will be sent, this time included, as in a closed loop.
+        later_calls: How many calls will follow this one, as in a closed loop.
+        later: The estimates of all their jobs.
         budget: The limit for 28 days. It is infinite for a free backend.
         spent: The final bills of those days.
         reserved: The caps of earlier jobs whose bills are not final.
@@ -47,7 +52,8 @@ class Quote:
 
     backend: str
     estimates: tuple[float, ...]
-    calls: int
+    later_calls: int
+    later: tuple[float, ...]
     budget: float
     spent: float = 0.0
     reserved: float = 0.0
@@ -56,16 +62,25 @@ class Quote:
 
     @classmethod
     def of(
-        cls, provider: Provider, estimates: list[float], budget: float | None, calls: int = 1
+        cls,
+        provider: Provider,
+        budget: float | None,
+        estimates: list[float],
+        later_calls: int,
+        whole_call: list[float],
     ) -> "Quote":
         """Read the ledger and the instance as they are now. No budget means the default."""
         limit = DEFAULT_BUDGET if budget is None else real("budget", budget, 0)
-        jobs = provider.name, tuple(estimates), calls
+        jobs = provider.name, tuple(estimates), later_calls, tuple(whole_call * later_calls)
         if provider.billing == "free":
             return cls(*jobs, limit if provider.is_rehearsal else math.inf)
         attempts, instance, left = all_attempts(), provider.instance(), math.inf
         if instance is not None and instance.remaining_seconds is not None:
-            promised = (one.reserved for one in attempts if one.instance in (instance.id, None))
+            promised = (
+                one.reserved
+                for one in attempts
+                if one.instance in (instance.id, None) or instance.id in one.earlier_instances
+            )
             left = max(0, instance.remaining_seconds - sum(promised))
         spent, reserved = sum(a.spent for a in attempts), sum(a.reserved for a in attempts)
         return cls(*jobs, limit, spent, reserved, instance, left)
@@ -73,12 +88,12 @@ class Quote:
     @property
     def seconds(self) -> float:
         """The estimated cost of all that would be sent."""
-        return self.calls * float(sum(self.estimates))
+        return float(sum(self.estimates + self.later))
 
     @property
     def needed(self) -> int:
         """What must be left, so that no job is stopped for lack of time."""
-        return self.calls * sum(map(least_cap, self.estimates))
+        return sum(map(least_cap, self.estimates + self.later))
 
     @property
     def budget_left(self) -> float:
@@ -91,19 +106,20 @@ class Quote:
         return max(0.0, self.needed - min(self.budget_left, self.instance_left))
 
     def caps(self) -> list[int]:
-        """Each job's cap. Together they leave the later calls an equal share.
+        """Each job's cap. Together they leave the later calls their share.
 
         Raises:
             ValueError: If the jobs do not fit.
         """
         self.check()
-        return share_caps(self.estimates, min(self.budget_left, self.instance_left) / self.calls)
+        caps = share_caps(self.estimates + self.later, min(self.budget_left, self.instance_left))
+        return caps[: len(self.estimates)]
 
     def check(self) -> None:
         """Raise a ``ValueError`` that says why, if the jobs do not fit."""
         if not self.excess:
             return
-        loop = f" for {self.calls:,} steps in closed loop" * (self.calls > 1)
+        loop = f" for {self.later_calls + 1:,} steps in closed loop" * bool(self.later)
         need = (
             f"an estimated {self.seconds:,.1f} s of QPU time{loop}, or {self.needed:,} s with the "
             "margin that keeps a job from being stopped,"
@@ -129,7 +145,7 @@ class Quote:
         """The figures as a plan gives them."""
         instance = self.instance
         return {
-            "jobs_to_send": self.calls * len(self.estimates),
+            "jobs_to_send": len(self.estimates + self.later),
             "seconds_to_send": self.seconds,
             "needed_seconds": self.needed,
             "budget": self.budget,

@@ -86,6 +86,11 @@ class Chunk:
         live = any(attempt.may_be_queued for attempt in self._history.attempts)
         return live or bool(unknown and not self._has_bits)
 
+    def estimate(self, rates: Rates) -> float:
+        """Its QPU seconds. After a job was stopped at its cap, the next one is allowed more."""
+        needed = (attempt.seconds_needed for attempt in self._history.attempts)
+        return max(rates.estimate(self.demand), max(needed, default=0.0))
+
     def to_dict(self) -> dict[str, Any]:
         """Its state, its job, and our estimate beside the service's figures, in QPU seconds."""
         attempt = self._history.current
@@ -224,12 +229,16 @@ class Chunk:
 
     def send(self, estimate: float, cap: int, instance: str | None) -> None:
         """Submit it as a job that may use ``cap`` QPU seconds of ``instance``."""
-        provider, history, record = self._provider, self._history, self._manifest.record
+        provider, record = self._provider, self._manifest.record
         programs = self._manifest.programs(self.number)
-        if (earlier := history.current) and earlier.job_id:
-            log.warning("Sending again: %s", describe_chunk(self.to_dict()))
         if provider.billing == "reported":
             wait_for_turn()
+        self.refresh()  # its job may have turned up since the plan was made
+        if not self.is_missing:
+            return
+        history = self._history
+        if (earlier := history.current) and earlier.job_id:
+            log.warning("Sending again: %s", describe_chunk(self.to_dict()))
         self._manifest.store()
         attempt = Attempt(history.next_tag, "sending", time.time(), estimate, cap, provider.billing)
         attempt.backend, attempt.demand, attempt.instance = provider.name, self.demand, instance

@@ -4,10 +4,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from .. import storage
-from .attempts import Attempt
+from .attempts import Attempt, UnknownAccount
 from .copies import Copies
 from .costs import full_cap
-from .providers import LIVE, Provider, RemoteJob
+from .providers import LIVE, HardwareError, Provider, RemoteJob
 
 RECORDS = "chunk-*.json"
 
@@ -74,7 +74,10 @@ class History:
     def begin(self, attempt: Attempt) -> None:
         """Record an attempt under :attr:`next_tag`, before anything is sent."""
         if self.attempts and self.attempts[-1].job_id is None:
-            attempt.unanswered = self.attempts.pop().unanswered
+            earlier = self.attempts.pop()
+            attempt.unanswered = earlier.unanswered
+            used = {earlier.instance, *earlier.earlier_instances} if earlier.unanswered else set()
+            attempt.earlier_instances = sorted(one for one in used - {attempt.instance} if one)
         attempt.unanswered.append((attempt.time, attempt.cap))
         self.attempts.append(attempt)
         self.save()
@@ -82,7 +85,14 @@ class History:
     def look_up(self, attempt: Attempt, provider: Provider) -> list[RemoteJob]:
         """Ask the provider about one attempt, and save what has changed."""
         before = asdict(attempt)
-        jobs = attempt.look_up(provider)
+        try:
+            jobs = attempt.look_up(provider)
+        except UnknownAccount as error:
+            records = " and ".join(map(str, self._copies.paths(self._name)))
+            raise HardwareError(
+                f"{error}. Sign in with the account that sent it; or, if the job was deleted, "
+                f"remove {records}"
+            ) from None
         if asdict(attempt) != before:
             self.save()
         return jobs
@@ -99,7 +109,7 @@ class History:
             return False
         first = jobs[0]
         found = Attempt(tag, first.state, first.created, estimate, full_cap(estimate), "reported")
-        found.job_id, found.instance = first.id, first.instance
+        found.job_id, found.instance, found.is_cap_guessed = first.id, first.instance, True
         found.look_up(provider)
         self.attempts.append(found)
         return True

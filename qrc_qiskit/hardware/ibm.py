@@ -8,6 +8,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from qiskit.primitives import PrimitiveResult
+
 from .providers import Bill, HardwareError, Instance, Outcome, Provider, RemoteJob, service_errors
 from .workload import Program
 
@@ -175,6 +177,12 @@ class IBMProvider(Provider):
         with service_errors(f"cancelling job {job.id}"), suppress(RuntimeInvalidStateError):
             job.handle.cancel()
 
+    def cap(self, job: RemoteJob) -> int | None:
+        with suppress(HardwareError), service_errors("reading a job's cap"):
+            # The REST API calls it cost, and the client has no public way to it.
+            return int(job.handle._api_client.job_get(job.id)["cost"])
+        return None
+
     def bill(self, job: RemoteJob) -> Bill | None:
         # A bill that cannot be read is still open; that must not hold up the results.
         with suppress(HardwareError), service_errors("reading a job's usage"):
@@ -191,7 +199,7 @@ class IBMProvider(Provider):
     def outcome(self, job: RemoteJob) -> Outcome | None:
         try:
             with service_errors(f"fetching job {job.id}"):
-                if (result := job.handle.result()) is None:
+                if not isinstance(result := job.handle.result(), PrimitiveResult):
                     return None
                 bits = [pub.data["z"].to_bool_array(order="little") for pub in result]
         except HardwareError as error:
@@ -231,4 +239,5 @@ def _described(job: Any, instance: str, *, listed: bool) -> RemoteJob:
     if state == "failed":
         reason = " ".join((job.error_message() or "IBM gives no reason").split())
     created = job.creation_date.timestamp() if job.creation_date else time.time()
-    return RemoteJob(job.job_id(), state, job, created, reason, instance, listed)
+    timed_out = "maximum execution time" in (reason or "")  # the client's words for error 1305
+    return RemoteJob(job.job_id(), state, job, created, reason, instance, listed, timed_out)

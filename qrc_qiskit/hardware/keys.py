@@ -46,7 +46,7 @@ def _inherits(
     key: str, by_name: str, provider: Provider, calibration: Callable[[], dict[str, Any]]
 ) -> bool:
     """Format 1 knew a backend by name alone. Its shots go to the first that fits and asks."""
-    if not _has_begun(by_name):
+    if provider.is_rehearsal or not _has_begun(by_name):
         return False
     folder = store_folder() / "requests" / by_name
     with locked():

@@ -41,6 +41,7 @@ class RemoteJob:
         reason: Why it failed.
         instance: The instance that pays for it.
         listed: Whether the search by tag showed it. That list can lag behind the jobs.
+        timed_out: Whether it failed by reaching its cap.
     """
 
     id: str
@@ -50,6 +51,7 @@ class RemoteJob:
     reason: str | None = None
     instance: str | None = None
     listed: bool = True
+    timed_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,10 @@ class Provider(ABC):
     def cancel(self, job: RemoteJob) -> None:
         """Ask for a job that has not finished to be stopped."""
         job.handle.cancel()
+
+    def cap(self, job: RemoteJob) -> int | None:
+        """The most QPU seconds that a job was allowed, if the provider says."""
+        return None
 
     def bill(self, job: RemoteJob) -> Bill | None:
         """What a finished job cost, or None until that is final."""

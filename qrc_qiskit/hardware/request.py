@@ -206,8 +206,8 @@ def for_each(
     return done
 
 
-def wait_for(requests: list[Request], resend: str = "repeating the call") -> list[list[Chunk]]:
-    """Wait until no job is live, storing each result as it comes. Returns each request's chunks.
+def wait_for(requests: list[Request], resend: str = "repeating the call") -> None:
+    """Wait until no job is live, storing each result as it comes.
 
     Args:
         requests: They have been sent.
@@ -218,8 +218,7 @@ def wait_for(requests: list[Request], resend: str = "repeating the call") -> lis
     """
     pause = _FIRST_POLL_SECONDS
     while True:
-        by_request = for_each(requests, Request.refresh)
-        chunks = [chunk for own in by_request for chunk in own]
+        chunks = [chunk for own in for_each(requests, Request.refresh) for chunk in own]
         if not any(chunk.state in LIVE and not chunk.error for chunk in chunks):
             break
         if pause == _FIRST_POLL_SECONDS:
@@ -231,4 +230,3 @@ def wait_for(requests: list[Request], resend: str = "repeating the call") -> lis
         if any(chunk.is_missing for chunk in chunks):
             advice = f"{resend} sends only what is missing"
         raise HardwareError(f"{'; '.join(faults)}. Finished chunks are kept: {advice}")
-    return by_request

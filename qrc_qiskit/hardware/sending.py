@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from . import ledger
-from .budget import Quote
+from .budget import Quote, forget_budget
 from .chunk import Chunk
 from .providers import HardwareError
 from .request import Request
@@ -42,7 +42,8 @@ def quote(
     if provider.billing == "reported":
         ledger.settle(provider)
     rates = ledger.learnt_rates(provider.name)
-    return Quote.of(provider, [rates.estimate(chunk.demand) for chunk in chunks], budget, calls)
+    whole = [rates.estimate(one) for request in requests for one in request.manifest.demands]
+    return Quote.of(provider, budget, [chunk.estimate(rates) for chunk in chunks], calls - 1, whole)
 
 
 def send_all(
@@ -53,7 +54,7 @@ def send_all(
     Args:
         requests: Requests to one provider.
         budget: The most QPU seconds for 28 days; None for the default.
-        calls: How often as much will be sent, this time included. All of it must fit.
+        calls: How many calls of this size will be made, this one included. All must fit.
         approved: How many jobs the user has agreed to, if they were asked.
 
     Raises:
@@ -72,6 +73,8 @@ def send_all(
             raise HardwareError("a job has failed since the plan was approved; repeat the call")
         offer = quote(requests, chunks, budget, calls)
         caps, instance = offer.caps(), offer.instance.id if offer.instance else None
+        if budget is None and requests[0].provider.billing != "free":
+            forget_budget()
         with requests[0].provider.batch(len(chunks), sum(offer.estimates)):
             for chunk, estimate, cap in zip(chunks, offer.estimates, caps, strict=True):
                 chunk.send(estimate, cap, instance)

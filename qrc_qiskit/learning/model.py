@@ -198,9 +198,12 @@ class Model:
     def load(cls, path: str | Path, **execution: Any) -> "Model":
         """Read a model's file, or a run folder's model. ``execution`` overrides stored settings."""
         path = Path(path) / "model.json" if Path(path).is_dir() else Path(path)
-        with storage.reading(path, "a saved model"):
-            read = storage.read_own if storage.is_in_run(path) else storage.read_record
-            model = cls.from_dict(read(path))
+        in_run = storage.is_in_run(path)
+        with storage.reading(path, "a saved model", "qrc collect restores a run's" * in_run):
+            model = cls.from_dict((storage.read_own if in_run else storage.read_record)(path))
+        if in_run and str(model.recipe.execution.backend).endswith(".json"):
+            # The file that the job named may have moved or changed; the run has kept its own.
+            execution.setdefault("backend", str(path.with_name("calibration.json")))
         model = model.executed(**execution)
         if model.recipe.execution.backend is None:
             raise ValueError(

@@ -87,7 +87,7 @@ class Section(BaseModel):
         place = ".".join(
             p
             for p in map(str, fault["loc"])
-            if re.fullmatch(r"[a-z_]+", p) and p not in ("str", "int", "float", "bool")
+            if re.fullmatch(r"[a-z_][a-z0-9_]*", p) and p not in ("str", "int", "float", "bool")
         )
         message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
         got = "" if isinstance(fault["input"], dict) else f"; got {fault['input']!r:.60}"

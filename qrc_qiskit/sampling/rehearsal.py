@@ -33,6 +33,9 @@ class Rehearsal(hardware.ImmediateProvider):
         super().__init__(name)
         self._tiles, self._make_dynamics = tiles, dynamics
 
+    def identity(self) -> str:
+        return "rehearsal"  # so that its shots can never be taken for the device's
+
     @cached_property
     def _dynamics(self) -> Sequence[Dynamics] | None:
         return self._make_dynamics() if self._make_dynamics else None

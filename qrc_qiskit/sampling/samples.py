@@ -79,6 +79,11 @@ class Samples:
         return self.details["engine"]
 
     @property
+    def was_submitted(self) -> bool:
+        """Whether the shots came back from jobs: a device's, or a rehearsal's."""
+        return self.details.get("submitted", self.details.get("engine") == "device")
+
+    @property
     def window(self) -> int:
         """How many inputs each circuit read."""
         return self.details["window"]
@@ -200,7 +205,7 @@ class Samples:
         """Keep a random part of each step's shots, as if fewer had been paid for.
 
         Every tile keeps its share of each step, as it would in a smaller run. :meth:`split` ignores
-        the tiles, and so adds their differences to the noise.
+        the tiles, and so adds their differences to the noise. Neither keeps the raw ``bits``.
 
         Args:
             shots: How many to keep, from 1 to all.

@@ -4,6 +4,7 @@ from .damage import DamagedFile, NewerFormat, reading, set_aside
 from .ownership import (
     check_mark,
     check_output,
+    check_outside_runs,
     is_in_run,
     read_own,
     run_files_in,
@@ -30,6 +31,7 @@ __all__ = [
     "NewerFormat",
     "check_mark",
     "check_output",
+    "check_outside_runs",
     "exclusive",
     "fingerprint",
     "is_in_run",

@@ -11,28 +11,38 @@ from .._progress import log
 class DamagedFile(ValueError):
     """A stored file is missing, empty or truncated, or it holds something else."""
 
+    def __init__(self, fault: str, remedy: str | None = None) -> None:
+        super().__init__(f"{fault}; {remedy}" if remedy else fault)
+        self.fault = fault
+
 
 class NewerFormat(ValueError):
     """A file comes from a later release. It is sound, so it must never be repaired."""
 
 
 @contextmanager
-def reading(path: str | Path, content: str) -> Iterator[None]:
+def reading(path: str | Path, content: str, remedy: str | None = None) -> Iterator[None]:
     """Turn any fault in interpreting a file into a :class:`DamagedFile` that names it.
 
     Args:
         path: The file that the enclosed code reads.
         content: What it should hold, such as ``"a saved model"``.
+        remedy: What the user can do about it.
     """
     try:
         yield
-    except (DamagedFile, NewerFormat):
+    except NewerFormat:
         raise
+    except DamagedFile as error:
+        fault = str(error)
     except FileNotFoundError:
-        raise DamagedFile(f"{path} does not exist; it should hold {content}") from None
+        fault = f"{path} does not exist"
     except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise DamagedFile(f"{path} is not {content}: {cause}") from None
+        fault = f"{path} is not {content}: {cause}"
+    else:
+        return
+    raise DamagedFile(fault, remedy) from None
 
 
 def set_aside(path: Path, fault: DamagedFile) -> None:
@@ -40,4 +50,4 @@ def set_aside(path: Path, fault: DamagedFile) -> None:
     if path.exists():
         kept = path.with_name(f"{path.name}.{uuid.uuid4().hex[:6]}.damaged")
         path.replace(kept)
-        log.warning("%s. It is kept as %s, and will be restored", fault, kept.name)
+        log.warning("%s. It is kept as %s, and will be restored", fault.fault, kept.name)

@@ -65,6 +65,13 @@ def write_own(path: Path, record: Mapping[str, Any], folder: Path | None = None)
     write_record(path, {**record, "run": run_id(folder or path.parent)})
 
 
+def check_outside_runs(path: Path) -> None:
+    """Refuse a path that a run folder uses, or that lies in a folder which it uses."""
+    resolved = path.resolve()
+    for entry in filter(is_in_run, (resolved, *resolved.parents)):
+        raise ValueError(f"{path} belongs to the run in {entry.parent}; choose another name")
+
+
 def check_output(path: Path, is_earlier_output: Callable[[bytes], bool] | None = None) -> None:
     """Refuse to write where that would destroy something.
 
@@ -76,10 +83,7 @@ def check_output(path: Path, is_earlier_output: Callable[[bytes], bool] | None =
     Raises:
         ValueError: If the path is taken.
     """
-    resolved = path.resolve()
-    for entry in (resolved, *resolved.parents):
-        if is_in_run(entry):
-            raise ValueError(f"{path} belongs to the run in {entry.parent}; choose another name")
+    check_outside_runs(path)
     if path.exists() and not path.is_file():
         raise ValueError(f"{path} is not a file; name the file to write")
     if is_earlier_output is not None and path.exists():

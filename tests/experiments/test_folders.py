@@ -95,9 +95,25 @@ def test_collect_restores_what_the_bits_can_give(run, qrc_command):
         "predictions.csv",
         "result.json",
     ):
+        for damage in (b"", Path("other", name).read_bytes()):
+            (run / name).write_bytes(damage)
+            qrc_command("collect", "run")
+            assert (run / name).read_bytes() == before[run / name]
+    assert len(list(run.glob("*.damaged"))) == 10
+
+
+def test_a_lost_setup_can_be_put_back_from_its_copy(run, qrc_command):
+    for name in ("setup.json", "data.npz"):
         (run / name).write_bytes(b"")
-        qrc_command("collect", "run")
-        assert (run / name).read_bytes() == before[run / name]
+        assert "hardware has copies" in qrc_command("collect", "run", fails=True)
+        shutil.copy(run / "hardware" / name, run)
+    assert "Test NMSE" in qrc_command("collect", "run")
+
+
+def test_a_simulations_counts_do_not_pass_for_a_rehearsals(run, qrc_command):
+    qrc_command("run", "job.toml", "--out", "simulated")
+    shutil.copy("simulated/counts-0.npz", run)
+    assert "come from no job" in qrc_command("refit", "run", "--out", "again", fails=True)
 
 
 def test_a_studys_damaged_part_is_named(qrc_command):
@@ -112,8 +128,20 @@ def test_a_studys_damaged_part_is_named(qrc_command):
 
 def test_no_output_replaces_a_file_that_holds_something_else(run, qrc_command):
     Path("link.csv").symlink_to(run / "model.json")
+    Path("notes.csv").write_text("time,prediction,notes\n")
+    assert "belongs to the run" in qrc_command(
+        "refit", "run", "--out", "run/hardware/x", fails=True
+    )
     model, before = qrc.load_model(run), contents(".")
-    for out in (*contents(run), run / "forecast.csv", "link.csv", "job.toml", "new.csv", run):
+    for out in (
+        *contents(run),
+        run / "forecast.csv",
+        "link.csv",
+        "notes.csv",
+        "job.toml",
+        "new.csv",
+        run,
+    ):
         assert str(out) in qrc_command("predict", "run", "new.csv", "--out", out, fails=True)
     for save in (model.save, qrc.Samples.load(run / "counts-0.npz").save):
         with pytest.raises(ValueError, match="belongs to the run"):

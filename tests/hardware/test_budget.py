@@ -17,12 +17,12 @@ from qiskit_ibm_runtime import QiskitRuntimeService
 from qiskit_ibm_runtime.accounts import management
 from simulators import Foreign
 from sklearn.base import clone
-from small_jobs import JOB, PTR, SUBMIT, copies_of, send, take
+from small_jobs import JOB, PTR, SUBMIT, V, copies_of, send, take
 from stand_in import CRN, PAID_CRN, TOKEN
 
 import qrc_qiskit as qrc
 from qrc_qiskit import hardware, storage
-from qrc_qiskit.hardware import attempts, costs
+from qrc_qiskit.hardware import attempts, costs, ledger
 
 X = twins.uniform(24)
 
@@ -35,6 +35,23 @@ def exposure(ibm):
     """What the service has billed, plus the most that it still could."""
     live = [job["cost"] for job in ibm.jobs.values() if job["state"] in ("Queued", "Running")]
     return ibm.billed() + sum(live)
+
+
+def rewrite_as_format_1(**more):
+    (path,) = hardware.store_folder().glob("requests/*/chunk-0000.json")
+    (sent,) = storage.read_record(path)["attempts"]
+    kept = {name: sent[name] for name in ("tag", "state", "job_id", "reason", "time", "ran")}
+    old = {"estimate": 2.3, "counted": 2.3, "billed": None, "resent": False, **more}
+    path.write_text(json.dumps({"format": 1, "revision": 3, "attempts": [kept | old]}))
+    return path
+
+
+def lose_a_reply(ibm, fault=504):
+    """The job is stored and stays queued, but neither the reply nor the list shows it."""
+    ibm.hold, ibm.lag = True, 10**6
+    ibm.inject("POST /jobs", fault, served=True)
+    with pytest.raises(hardware.HardwareError):
+        send()
 
 
 def regressor(**options):
@@ -131,6 +148,14 @@ def test_a_job_that_is_stopped_is_billed_for_what_it_used(ibm):
     assert hardware.spent_seconds() == caps(ibm)[0] + 2
 
 
+def test_a_job_that_was_stopped_gets_more_time_when_it_is_sent_again(ibm):
+    ibm.charge = 25
+    with pytest.raises(hardware.HardwareError):
+        take()
+    take()
+    assert caps(ibm) == [21, 3 * 21 + 10]
+
+
 def test_old_bills_expire_but_an_old_queued_job_does_not(ibm, monkeypatch):
     take()
     ibm.hold = True
@@ -188,11 +213,7 @@ def test_a_job_is_followed_on_the_instance_that_it_was_sent_to(ibm, monkeypatch,
     ibm.hold = True
     send()
     if not is_recorded:  # as format 1 wrote it
-        (path,) = hardware.store_folder().glob("requests/*/chunk-0000.json")
-        (sent,) = storage.read_record(path)["attempts"]
-        kept = {name: sent[name] for name in ("tag", "state", "job_id", "reason", "time", "ran")}
-        old = {"estimate": 2.3, "counted": 2.3, "billed": None, "resent": False, "watch_until": 9e9}
-        path.write_text(json.dumps({"format": 1, "revision": 3, "attempts": [kept | old]}))
+        rewrite_as_format_1(watch_until=9e9)
     monkeypatch.setenv("QISKIT_IBM_INSTANCE", CRN)
     ibm.hold = False
     take(seed=1)
@@ -201,12 +222,69 @@ def test_a_job_is_followed_on_the_instance_that_it_was_sent_to(ibm, monkeypatch,
     assert [job["instance"] for job in ibm.jobs.values()] == [PAID_CRN, CRN]
 
 
-def test_a_job_on_another_account_is_never_sent_again(ibm, monkeypatch):
+def test_a_job_of_format_1_reserves_the_cap_that_it_really_has(ibm):
     ibm.hold = True
     send()
+    rewrite_as_format_1(watch_until=9e9)
+    ibm.jobs["job0"]["cost"] = 100
+    with pytest.raises(ValueError, match="100 s are reserved"):
+        send(100, seed=1)
+
+
+def test_a_lost_reply_of_format_1_is_still_watched(ibm):
+    lose_a_reply(ibm)
+    rewrite_as_format_1()
+    (chunk,) = qrc.sampling.Sampler(PTR, "ibm_manila").request(V, 200, 3, 0).cancel()
+    assert (chunk.state, chunk.may_be_queued) == ("unconfirmed", True)
+
+
+def test_a_job_that_turns_up_while_bills_are_settled_is_not_sent_again(ibm, monkeypatch):
+    lose_a_reply(ibm)
+    settle = ledger.settle
+    monkeypatch.setattr(ledger, "settle", lambda one: (setattr(ibm, "lag", 0), settle(one)))
+    send()
+    assert len(ibm.jobs) == 1
+
+
+def test_the_wait_for_a_lost_job_begins_when_its_upload_ends(ibm, monkeypatch):
+    monkeypatch.setattr(attempts, "GRACE_SECONDS", 3)
+    lose_a_reply(ibm, lambda: time.sleep(3))
+    ibm.lag = 5
+    send()
+    assert len(ibm.jobs) == 1
+
+
+def test_two_lost_replies_are_both_reserved_when_only_one_job_is_listed(ibm):
+    for _ in range(2):
+        lose_a_reply(ibm)
+    ibm.jobs["job1"]["deleted"], ibm.lag = True, 0  # hidden, for now
+    for _ in range(2):
+        request = send()
+    assert hardware.spent_seconds() == sum(caps(ibm))
+    ibm.jobs["job1"]["deleted"] = False
+    request.refresh()
+    assert [job["id"] for job in ibm.live()] == ["job0"]
+
+
+@pytest.mark.usefixtures("saved_paid_account")
+def test_a_lost_job_is_sought_on_its_own_instance(ibm, monkeypatch):
+    lose_a_reply(ibm)
+    monkeypatch.setenv("QISKIT_IBM_INSTANCE", PAID_CRN)
+    request = send()
+    ibm.lag = 0
+    request.cancel()
+    assert (len(ibm.jobs), ibm.live()) == (2, [])
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_a_job_on_another_account_is_never_sent_again(ibm, monkeypatch, is_recorded):
+    ibm.hold = True
+    send()
+    if not is_recorded:
+        rewrite_as_format_1(watch_until=9e9)
     ibm.instances = {PAID_CRN: "grant"}
     monkeypatch.setenv("QISKIT_IBM_INSTANCE", PAID_CRN)
-    with pytest.raises(hardware.HardwareError, match="which this account cannot reach"):
+    with pytest.raises(hardware.HardwareError, match="this account"):
         take()
     assert len(ibm.jobs) == 1
 
@@ -248,6 +326,8 @@ def test_the_budget_given_last_binds_a_stored_model(ibm, qrc_command, monkeypatc
     qrc_command(*SUBMIT, "--wait")
     Path("job.toml").write_text(JOB + "budget = 7")
     qrc_command(*SUBMIT)
+    Path("job.toml").write_text(JOB)
+    qrc_command(*SUBMIT)  # it gives no budget and sends nothing, so it changes nothing
     np.savetxt("new.txt", X)
     assert "budget of 7 s" in qrc_command("predict", "run", "new.txt", "--yes", fails=True)
     with pytest.raises(ValueError, match="budget of 7 s"):
@@ -276,6 +356,17 @@ def test_a_closed_loop_is_checked_whole_and_cannot_starve(ibm):
     first = model.generate(X, 3)
     assert caps(ibm)[1:] == [9, 9, 9]
     np.testing.assert_array_equal(model.generate(X, 3), first)
+
+
+def test_a_closed_loop_that_resumes_is_priced_whole(ibm):
+    model, quotes = regressor(virtual_nodes=2).fit(X[:-1], X[1:]), []
+    ibm.failing = 1
+    with pytest.raises(hardware.HardwareError):
+        model.generate(X, 3)
+    sent = len(ibm.jobs)
+    with hardware.asking_first(quotes.append):
+        model.generate(X, 3)
+    assert quotes[0].to_dict()["jobs_to_send"] == len(ibm.jobs) - sent == 5
 
 
 def test_a_local_simulator_spends_nothing_but_another_service_does():

@@ -45,6 +45,14 @@ def test_a_job_without_results_is_named_and_only_it_is_sent_again(ibm, qrc_comma
     assert hardware.spent_seconds() == 6 + (ibm.jobs["job0"]["cost"] if fault == "deleted" else 3)
 
 
+def test_a_result_that_this_client_cannot_decode_is_not_bought_again(ibm, qrc_command):
+    ibm.hold = True
+    qrc_command(*SUBMIT)
+    ibm.jobs["job0"]["results"], ibm.hold = {}, False
+    assert "(job job0) is unfetched" in qrc_command(*SUBMIT, fails=True)
+    assert len(ibm.jobs) == 2
+
+
 def test_a_result_that_was_only_late_is_not_bought_again(ibm, qrc_command):
     ibm.hold = True
     qrc_command(*SUBMIT)
@@ -184,6 +192,27 @@ def test_cancel_fails_while_a_lost_reply_may_yet_turn_up(ibm, qrc_command, monke
     ibm.lag = 0
     qrc_command("cancel", "run")
     assert not ibm.live()
+
+
+def test_cancel_fails_while_a_copy_of_a_finished_job_is_queued(ibm, qrc_command):
+    ibm.hold = True
+    qrc_command(*SUBMIT)
+    ibm.jobs["job2"] = ibm.jobs["job0"] | {"id": "job2", "state": "Running"}
+    ibm.hold, ibm.stubborn = False, True
+    assert "may still be queued" in qrc_command("cancel", "run", fails=True)
+
+
+def test_a_finished_run_needs_nothing_but_its_counts(ibm, qrc_command):
+    qrc_command(*SUBMIT)
+    expected = score(qrc_command)
+    for job in ibm.jobs.values():
+        job["deleted"] = True
+    for folder in (hardware.store_folder(), "run/hardware"):
+        shutil.rmtree(folder)
+    Path("run/model.json").unlink()
+    qrc_command(*SUBMIT)
+    assert (score(qrc_command), len(ibm.jobs)) == (expected, 2)
+    assert Path("run/model.json").exists()
 
 
 def test_a_late_bill_reaches_the_finished_result(ibm, qrc_command):

@@ -35,8 +35,36 @@ def test_a_rehearsal_leaves_the_folder_that_a_device_does(ibm, qrc_command):
         path.unlink()
     assert "qrc collect" in qrc_command("run", *rehearse[1:-1], fails=True)
     assert json.loads(qrc_command("collect", "fake", "--json")) == result
-    next(Path("fake").rglob("bits-0000.npz")).write_bytes(b"")
+    for path in Path("fake").rglob("bits-0000.npz"):
+        path.write_bytes(b"")
+    Path("fake/counts-0.npz").unlink()
     assert "bits-0000.npz" in qrc_command("collect", "fake", fails=True)
+    again = json.loads(qrc_command("submit", "fake", "--yes", "--json"))
+    refitted = json.loads(qrc_command("refit", "fake", "--out", "refitted", "--json"))
+    assert result["test_nmse"] != again["test_nmse"] == refitted["test_nmse"]
+
+
+def test_a_rehearsal_is_never_taken_for_the_device_and_outlives_its_calibration(ibm, qrc_command):
+    Path("job.toml").write_text(JOB)
+    qrc.save_calibration("ibm_manila", "saved.json")
+    qrc_command("submit", "job.toml", "--backend", "saved.json", "--out", "fake", "--yes")
+    Path("saved.json").unlink()
+    np.savetxt("new.txt", V)
+    qrc_command("refit", "fake", "--out", "again")
+    assert qrc_command("predict", "fake", "new.txt").count("\n") == 1 + len(V)
+    Path("fake/setup.json").write_text("")
+    qrc_command("cancel", "fake", fails=True)
+    qrc_command(*SUBMIT)
+    assert len(ibm.jobs) == 2
+
+
+def test_the_devices_rung_stays_measured_under_deploy_shots(ibm, qrc_command):
+    Path("job.toml").write_text(JOB)
+    qrc_command(*SUBMIT, "--wait")
+    assert "is simulated" in qrc_command("refit", "run", "--out", "few", "--deploy-shots", 4)
+    paid, few = (storage.read_record(Path(name, "result.json")) for name in ("run", "few"))
+    assert few["error_budget"][:-1] == paid["error_budget"]
+    assert few["error_budget"][-1]["test_nmse"] == few["test_nmse"] > paid["test_nmse"]
 
 
 @pytest.mark.parametrize(
