@@ -119,11 +119,11 @@ def _joined_z(measured: Sequence[Measurement]) -> np.ndarray:
 def _departure(seen: np.ndarray, simulated: np.ndarray, *, shared: float) -> dict[str, Any]:
     """The RMS error that shots do not explain, and the least one that these shots could show.
 
-    Independent errors add in squares. The resolution is two standard errors of that difference,
+    Independent errors add in squares. The resolution is three standard errors of that difference,
     widened for the ``shared`` variance of mitigation, which does not average out over the steps.
     """
     excess = (np.square(seen) - np.square(simulated)).mean(axis=1)
-    resolution = 2 * excess.std(ddof=1) / np.sqrt(len(excess)) + 4 * shared
+    resolution = 3 * excess.std(ddof=1) / np.sqrt(len(excess)) + 9 * shared
     return {
         "z_rms_change": float(np.sqrt(max(excess.mean(), 0))),
         "z_rms_resolution": float(np.sqrt(resolution)),

@@ -145,7 +145,9 @@ def _requests(setup: Setup, backend: Backend, folder: Path) -> list["hardware.Re
             return record
 
     if listed := folders.or_set_aside(read_list, path):
-        with storage.reading(path, "this run's list", f"delete {path.name} if it is the stranger"):
+        with storage.reading(
+            path, "this run's list", f"if {path.name} is the foreign file, delete it"
+        ):
             storage.check_mark(path, listed.get("run"), folder)
     with suppress(storage.DamagedFile):  # it only helps to restore a damaged request
         calibration = folders.stored_calibration(folder)
@@ -188,8 +190,8 @@ def cancel(folder: str | Path) -> list[dict[str, Any]]:
         HardwareError: If a job may still be queued. All the others have been cancelled.
         ValueError: If the folder is damaged. The jobs that it shows have been cancelled.
     """
-    if not (folder := Path(folder)).is_dir():
-        raise ValueError(f"{folder} is not a run folder")
+    if not storage.run_files_in(folder := Path(folder)):
+        raise ValueError(f"{folder} is not a run folder: it has no setup.json")
     # A submission in progress would otherwise go on sending after this has returned.
     with storage.exclusive(folder, wait=True):
         try:

@@ -105,7 +105,7 @@ def pack(
         "step_cost": tiles[0].step_cost,
         "calibration": device.to_dict(),
     }
-    return Workload(programs, size, device.target, delay, record, owners, options.rep_delay is None)
+    return Workload(programs, size, device.target, delay, record, owners, delay == device.rep_delay)
 
 
 def unpack(results: list[np.ndarray], arrays: dict[str, np.ndarray], steps: int) -> Samples:

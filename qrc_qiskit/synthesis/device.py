@@ -56,7 +56,7 @@ class Device:
 
     def checked_rep_delay(self, seconds: float | None) -> float:
         """The pause between shots: ``seconds`` if the device allows that, or else its default."""
-        if seconds is None:
+        if seconds is None or abs(seconds - self.rep_delay) < 1e-12:
             return self.rep_delay
         if self.rep_delay_range is None:
             raise ValueError(f"{self.name} does not say that its rep_delay can be set")
