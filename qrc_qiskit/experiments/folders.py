@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import storage
-from ..learning import Measurement
+from ..learning import Measurement, Model
 from ..sampling import Backend, Samples, calibrated_backend
 from .setups import Setup
 
@@ -42,6 +42,13 @@ def stored_calibration(folder: Path) -> dict[str, Any] | None:
     """The device's calibration, or None if the run had no device."""
     record = _read(folder / "calibration.json", "a calibration", ("instructions",))
     return record and {name: part for name, part in record.items() if name not in ("format", "run")}
+
+
+def stored_model(folder: Path) -> Model | None:
+    """The model as it was stored, or None if there is none. Its backend is not looked up."""
+    with storage.reading(folder / "model.json", "a saved model"):
+        record = _read(folder / "model.json", "a saved model", ())
+        return Model.from_dict(record) if record else None
 
 
 def stored_backend(folder: Path) -> Backend | None:

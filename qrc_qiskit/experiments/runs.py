@@ -55,12 +55,7 @@ def run_job(job: Job, folder: str | Path | None = None) -> Run:
     )
     if backend.kind == "remote":
         raise ValueError(f"{backend.name} is billed by the second; put it in a job for qrc submit")
-    return run_setup(Setup.for_folder(job, folder), folder)
-
-
-def run_setup(setup: Setup, folder: Path | None) -> Run:
-    """The same, after selection. Counts that the folder already holds are not taken again."""
-    backend = resolve_backend(setup.job.execution.backend)
+    setup = Setup.for_folder(job, folder)
     if folder is None:
         return analyse(setup, backend, _simulated_shots(setup, backend))
     with setup.claim(folder):
@@ -94,7 +89,7 @@ def finish(
     readers: dict[str, Callable[[Path], Any]] = {
         "result.json": folders.stored_result,
         "calibration.json": folders.stored_calibration,
-        "model.json": Model.load,
+        "model.json": folders.stored_model,
     }
     finished, calibration, model = (
         folders.or_set_aside(partial(read, folder), folder / name) for name, read in readers.items()

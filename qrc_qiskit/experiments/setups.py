@@ -82,9 +82,7 @@ class Setup:
 
         A run that awaits a device keeps its own data if its file has since grown or gone.
         """
-        if folder is None or not (folder / "setup.json").exists():
-            if folder is not None:
-                check_unclaimed(folder)
+        if folder is None or not _is_claimed(folder):
             return cls.choose(job)
         stored = cls.load(folder)
         if storage.read_record(folder / "setup.json")["format"] == 1:
@@ -150,7 +148,7 @@ class Setup:
     @contextmanager
     def claim(self, folder: Path, kind: str = "run") -> Iterator[None]:
         """Hold the folder for this job alone. A new one gets the job, data and selection."""
-        self.check_folder(folder, kind)  # before the lock leaves a file there
+        _is_claimed(folder)  # refuses a user's own folder before the lock leaves a file there
         with storage.exclusive(folder, wait=False):
             if not self.check_folder(folder, kind):
                 self._write(folder, kind)
@@ -174,8 +172,7 @@ class Setup:
 
     def check_folder(self, folder: Path, kind: str) -> bool:
         """Whether the folder holds this job. One with anything else in the way is an error."""
-        if not (folder / "setup.json").exists():
-            check_unclaimed(folder)
+        if not _is_claimed(folder):
             return False
         stored, record = Setup.load(folder), storage.read_record(folder / "setup.json")
         if (
@@ -195,8 +192,10 @@ class Setup:
         raise ValueError(f"{folder} holds the results of another job, or of other data; {advice}")
 
 
-def check_unclaimed(folder: Path) -> None:
-    """Refuse a folder without a run in which a run would overwrite something."""
+def _is_claimed(folder: Path) -> bool:
+    """Whether a folder holds a run. One without, where a run would overwrite a file, is refused."""
+    if (folder / "setup.json").exists():
+        return True
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file; --out needs a folder")
     storage.check_outside_runs(folder)
@@ -206,3 +205,4 @@ def check_unclaimed(folder: Path) -> None:
             f"{folder} has no setup.json, but holds {', '.join(taken)}: your own files or those of "
             "another job, which a run would overwrite; choose another --out"
         )
+    return False

@@ -243,22 +243,20 @@ class Chunk:
         attempt = Attempt(history.next_tag, "sending", time.time(), estimate, cap, provider.billing)
         attempt.backend, attempt.demand, attempt.instance = provider.name, self.demand, instance
         history.begin(attempt)
+        failure = None
         try:
             with service_errors(f"submitting chunk {self.number}"):
                 shots, rep_delay = record["shots"], record.get("rep_delay")
                 attempt.accepted(provider.submit(programs, shots, attempt.tag, cap, rep_delay))
-            history.save()
         except HardwareError as error:
+            failure = error
             if error.refused:
                 attempt.refused(str(error))
-                history.save()
-            with self._noting_errors():
-                self._follow(attempt)
-            if attempt.job_id is None:
-                raise HardwareError(f"{error}. Repeat the call to send what is missing") from None
-        else:
-            with self._noting_errors():
-                self._follow(attempt)
+        history.save()
+        with self._noting_errors():
+            self._follow(attempt)  # this finds the job even if its reply was lost
+        if attempt.job_id is None:
+            raise HardwareError(f"{failure}. Repeat the call to send what is missing")
 
     def cancel(self) -> None:
         """Cancel its live jobs, and check that they have stopped."""

@@ -184,7 +184,7 @@ class Model:
     def from_dict(cls, record: dict[str, Any]) -> "Model":
         """Invert :meth:`to_dict`, for a stored record of any format."""
         values, stored, readout = dict(record["recipe"]), record["readout"], None
-        if record["format"] == 1:
+        if record.get("format") == 1:
             values["execution"] = execution_of_format_1(values["execution"])
         if stored:
             names = ("weights", "intercept", "factors")

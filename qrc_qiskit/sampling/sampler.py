@@ -196,11 +196,8 @@ class Sampler:
         A run folder gives the ``key`` and the ``calibration`` with which it first made the request.
         """
         # An unseeded call is the same request each time: repeating it must not pay again.
-        entropy, provider, chosen = (
-            _entropy(0 if seed is None else seed),
-            self._provider(),
-            self.options,
-        )
+        entropy = _entropy(0 if seed is None else seed)
+        provider, chosen = self._provider(), self.options
         question = (
             (self.reservoir.to_dict(), self.fraction),
             (chosen.tiles, bool(chosen.mitigation), bool(chosen.decoupling)),

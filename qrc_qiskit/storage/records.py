@@ -71,11 +71,7 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:
     """Write a JSON record, stamped with the format version."""
-    write_bytes(path, (to_json({"format": FORMAT, **_without_format(record)}) + "\n").encode())
-
-
-def _without_format(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in record.items() if name != "format"}
+    write_bytes(path, (to_json({"format": FORMAT, **record}) + "\n").encode())
 
 
 def read_record(path: Path) -> dict[str, Any]:

@@ -102,6 +102,15 @@ def test_collect_restores_what_the_bits_can_give(run, qrc_command):
     assert len(list(run.glob("*.damaged"))) == 10
 
 
+def test_a_damaged_calibration_does_not_make_the_model_look_damaged(qrc_command):
+    qrc.save_calibration("fake_manila", "saved.json")
+    Path("job.toml").write_text(JOB.replace("fake_manila", "saved.json"))
+    qrc_command("run", "job.toml", "--out", "run")
+    Path("run/calibration.json").write_text("")
+    qrc_command("collect", "run")
+    assert [path.name.split(".")[0] for path in Path("run").glob("*.damaged")] == ["calibration"]
+
+
 def test_a_lost_setup_can_be_put_back_from_its_copy(run, qrc_command):
     for name in ("setup.json", "data.npz"):
         (run / name).write_bytes(b"")
