@@ -68,10 +68,13 @@ def run_findings(result: dict[str, Any]) -> list[str]:
             f"Without device noise and at equal shots, the reservoir scores {coherent:.3g}, and "
             f"{dephased:.3g} if it is dephased after each step.{verdict}"
         )
-    if result["error_budget"][-1]["rung"] == "deploy shots, simulated":
+    rungs = [row["rung"] for row in result["error_budget"]]
+    if "deploy shots, simulated" in rungs:
         lines.append(
-            "That score is simulated from the calibration; only the training was measured."
+            "The test NMSE is simulated from the calibration; only training used the jobs."
         )
+    if "device" in rungs and result["engine"] != "device":
+        lines.append("This is a rehearsal: the device's shots were simulated too.")
     lines += _departure_lines(result)
     if result["linear_in_inputs"]:
         lines.append("A chain's Z's are linear in its inputs; any non-linearity is the readout's.")

@@ -24,9 +24,11 @@ def test_a_rehearsal_leaves_the_folder_that_a_device_does(ibm, qrc_command):
     Path("job.toml").write_text(JOB)
     rehearse = ("submit", "job.toml", "--backend", "fake_manila", "--out", "fake", "--yes")
     assert "over the budget" in qrc_command(*rehearse, "--budget", 5, fails=True)
-    assert "Test NMSE" in qrc_command(*rehearse)
+    printed = qrc_command(*rehearse)
+    assert "Test NMSE" in printed
+    assert "This is a rehearsal" in printed
     assert not list(hardware.store_folder().glob("*"))
-    qrc_command(*SUBMIT, "--wait")
+    assert "rehearsal" not in qrc_command(*SUBMIT, "--wait")
     assert layout("fake") == [name for name in layout("run") if "calibration-" not in name]
     assert qrc_command("status", "fake").count("is done") == 2
 
