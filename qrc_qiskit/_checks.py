@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from .errors import InputError, LimitError
+
 
 def whole(name: str, value: Any, minimum: int = 1, maximum: float = math.inf) -> int:
     """Return ``value`` as an int within the limits."""
@@ -16,7 +18,7 @@ def whole(name: str, value: Any, minimum: int = 1, maximum: float = math.inf) ->
         if minimum <= number <= maximum:
             return number
     limits = f"at least {minimum}" if maximum == math.inf else f"from {minimum} to {maximum:,}"
-    raise ValueError(f"{name} must be a whole number, {limits}; got {value!r}")
+    raise InputError(f"{name} must be a whole number, {limits}; got {value!r}")
 
 
 def real(
@@ -28,7 +30,7 @@ def real(
         if (low < number < high) if strict else (low <= number <= high):
             return number
     interval = f"({low:g}, {high:g})" if strict else f"[{low:g}, {high:g}]"
-    raise ValueError(f"{name} must be a finite number in {interval}; got {value!r}")
+    raise InputError(f"{name} must be a finite number in {interval}; got {value!r}")
 
 
 def suggestion(word: Any, allowed: Collection[str]) -> str:
@@ -40,7 +42,7 @@ def suggestion(word: Any, allowed: Collection[str]) -> str:
 def one_of(name: str, value: Any, allowed: Collection[str]) -> str:
     """Return ``value`` if it is one of the allowed words."""
     if not isinstance(value, str) or value not in allowed:
-        raise ValueError(f"unknown {name} {value!r}; {suggestion(value, allowed)}")
+        raise InputError(f"unknown {name} {value!r}; {suggestion(value, allowed)}")
     return value
 
 
@@ -51,12 +53,11 @@ def finite_array(name: str, values: Any, dtype: type = float) -> np.ndarray:
             raise TypeError("they are complex")
         array: np.ndarray = np.asarray(values, dtype=dtype)
     except (TypeError, ValueError) as error:
-        cause = "" if "inhomogeneous" in str(error) else f": {error}"
         kind = "real numbers" if dtype is float else "numbers"
-        raise ValueError(f"{name} must be {kind} in rows of equal length{cause}") from None
+        raise InputError(f"{name} must be {kind} in rows of equal length: {error}") from None
     if not np.isfinite(array).all():
         place = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]
-        raise ValueError(f"{name} must be finite; found NaN or infinity at index {place.tolist()}")
+        raise InputError(f"{name} must be finite; found NaN or infinity at index {place.tolist()}")
     return array
 
 
@@ -64,7 +65,7 @@ def as_columns(name: str, values: Any) -> np.ndarray:
     """Return a series as ``(steps, columns)``."""
     array = finite_array(name, values)
     if array.ndim not in (1, 2) or array.size == 0:
-        raise ValueError(
+        raise InputError(
             f"{name} must have shape (steps,) or (steps, columns) and not be empty; "
             f"got shape {array.shape}"
         )
@@ -76,7 +77,7 @@ def unit_inputs(values: Any) -> np.ndarray:
     inputs = as_columns("inputs", values)
     if inputs.min() < 0 or inputs.max() > 1:
         step, column = np.argwhere((inputs < 0) | (inputs > 1))[0]
-        raise ValueError(
+        raise InputError(
             f"inputs must lie in [0, 1]; step {step} is {inputs[step, column]:g}. Scale them first"
         )
     return inputs
@@ -90,7 +91,7 @@ def require_memory(what: str, size: float) -> None:
 
     limit = psutil.virtual_memory().total / 2
     if size > limit:
-        raise ValueError(
+        raise LimitError(
             f"{what} would need about {size / 1e9:,.1f} GB of memory; the limit is half of this "
             f"machine's, {limit / 1e9:.1f} GB. Use fewer steps, shots, qubits or features"
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._checks import one_of, real
 from ..data import AR_COEFFICIENT, parse_task
+from ..errors import InputError
 from .statement import Hypothesis
 
 # NARMA2 stays between its fixed points for u = 0 and u = 1/2. Its slopes are largest at the top.
@@ -36,7 +37,7 @@ class Loss:
     def __call__(self, predictions: np.ndarray | float, targets: np.ndarray | float) -> np.ndarray:
         if self.name == "hinge":
             if not np.isin(targets, (-1, 1)).all():
-                raise ValueError("the hinge loss needs targets of -1 and 1")
+                raise InputError("the hinge loss needs targets of -1 and 1")
             return np.maximum(0, 1 - np.multiply(predictions, targets))
         error = np.abs(np.subtract(predictions, targets))
         inner = np.minimum(error, self.threshold)

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._checks import real, whole
 from .._progress import track
+from ..errors import InputError
 from ..reservoirs import CircuitChannels, Reservoir, check_reservoir
 from ..simulation import SectorEngine, Simulator, dynamics, require_engine
 
@@ -28,7 +29,7 @@ def contraction(
     low = real("the start of input_range", input_range[0], 0, 1)
     found = _certify(reservoir, low, real("the end of input_range", input_range[1], low, 1))
     if isinstance(found, str):
-        raise ValueError(found)
+        raise InputError(found)
     return found
 
 
@@ -120,7 +121,7 @@ def echo_state_curve(
     """
     require_engine(reservoir)
     if reservoir.qubits > 10:
-        raise ValueError("the echo-state curve needs whole states; the limit is 10 qubits")
+        raise InputError("the echo-state curve needs whole states; the limit is 10 qubits")
     rng, engine, size = np.random.default_rng(seed), dynamics(reservoir).engine, 2**reservoir.qubits
     first = rng.integers(size, size=whole("trials", trials))
     second = (first + rng.integers(1, size, size=trials)) % size

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import whole
+from ..errors import InputError
 from ..learning import unbiased_products
 from ..reservoirs import Reservoir
 from ..sampling import Sampler
@@ -30,7 +31,7 @@ def rademacher_estimate(
     The supremum over a box of polynomial weights is exact. Without ``shots`` the features are too.
     """
     if readouts.kind == "multiplexed":
-        raise ValueError("the supremum is exact only for linear and polynomial classes")
+        raise InputError("the supremum is exact only for linear and polynomial classes")
     rng, samplers = np.random.default_rng(seed), [Sampler(one, "numpy") for one in reservoirs]
     rows = whole("window", window) * np.arange(1, whole("samples", samples) + 1) - 1
     estimates = []

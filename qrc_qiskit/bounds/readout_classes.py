@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from .._checks import one_of, real, whole
+from ..errors import InputError
 from .statement import FORMS
 
 
@@ -29,7 +30,7 @@ class ReadoutClass:
         if self.weight_limit is not None:
             real("weight_limit", self.weight_limit, 0, strict=True)
             if self.kind == "multiplexed":
-                raise ValueError("free multiplexed weights belong to a polynomial class")
+                raise InputError("free multiplexed weights belong to a polynomial class")
 
     @property
     def _weight(self) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._checks import one_of, real, whole
+from ..errors import InputError
 from ..reservoirs import PTR_HALF_WIDTH, Reservoir, input_domain
 from .forgetting import contraction
 from .statement import FORMS, Hypothesis, checked
@@ -133,10 +134,10 @@ def certified_class(
 ) -> ReservoirClass:
     """Finitely many reservoirs, with a (K, r) that is proven for all of them."""
     if form == "printed":
-        raise ValueError("the paper prints no bound with a certified K; use ptr_class or rrr_class")
+        raise InputError("the paper prints no bound with a certified K; use ptr_class or rrr_class")
     try:
         factors, rates = zip(*(contraction(one, input_range) for one in reservoirs), strict=True)
-    except ValueError as error:
+    except InputError as error:
         failed = Hypothesis(f"the reservoir contracts ({error})", "violated")
         return ReservoirClass(1.0, size=len(reservoirs), form=form, hypotheses=(failed,))
     survival = 1 - min(one.alpha for one in reservoirs)

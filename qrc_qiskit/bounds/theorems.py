@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from .._checks import real, whole
+from ..errors import InputError
 from .assumptions import DataModel, Loss
 from .readout_classes import ReadoutClass
 from .reservoir_classes import ReservoirClass
@@ -58,7 +59,7 @@ def risk_bound(
     loss, r, printed = loss or Loss(), reservoirs.r, reservoirs.form == "printed"
     hypotheses, trivial = [*reservoirs.hypotheses, data.hypothesis], data.trivial_risk(loss)
     if reservoirs.qubits not in (None, readouts.qubits):
-        raise ValueError(
+        raise InputError(
             f"the reservoirs have {reservoirs.qubits} qubits, the readouts {readouts.qubits}"
         )
     if reservoirs.input_range and data.input_range:
@@ -115,7 +116,7 @@ def steps_needed(bound: Callable[[int], Bound], gap: float) -> int:
     """The fewest steps m for which ``bound(m)`` is at most ``gap``."""
     gap, best = real("gap", gap, 0, strict=True), bound(_MOST_STEPS)
     if best.value is None or best.value > gap:
-        raise ValueError(f"no number of steps gives a gap of {gap:g}; the best bound is {best}")
+        raise InputError(f"no number of steps gives a gap of {gap:g}; the best bound is {best}")
     low, high = 2, _MOST_STEPS  # the terms fall from m = 3 on
     while high > low + 1:
         middle = (low + high) // 2

@@ -7,7 +7,8 @@ from typing import Any
 import typer
 
 from .._progress import log
-from . import devices, running, theory
+from ..errors import InputError
+from . import devices, planning, running, theory
 
 _PLAIN: dict[str, Any] = {
     "rich_markup_mode": None,
@@ -18,7 +19,7 @@ app = typer.Typer(
     help="Quantum reservoir computing with Qiskit.", pretty_exceptions_enable=False, **_PLAIN
 )
 pac = typer.Typer(help="PAC learning of functions of quantum states.", **_PLAIN)
-for command in (*running.COMMANDS, theory.study, theory.bound, *devices.COMMANDS):
+for command in (*running.COMMANDS, planning.shots, theory.study, theory.bound, *devices.COMMANDS):
     app.command()(command)
 for command in (theory.analyse, theory.learn, theory.figure):
     pac.command()(command)
@@ -34,10 +35,10 @@ def main(arguments: list[str] | None = None) -> None:
     log.handlers = [logging.StreamHandler()]
     try:
         app(arguments, prog_name="qrc")
-    except (ValueError, OSError, RuntimeError) as error:
+    except (InputError, OSError, RuntimeError) as error:
         from ..hardware import HardwareError
 
-        if not isinstance(error, ValueError | OSError | HardwareError):
+        if not isinstance(error, InputError | OSError | HardwareError):
             raise
         named = isinstance(error, OSError) and error.filename
         cause = f"{error.filename}: {error.strerror}" if named else str(error)  # type: ignore[union-attr]

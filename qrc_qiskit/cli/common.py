@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from .. import experiments
+from ..errors import InputError
 
 JobFile = Annotated[Path, Argument(metavar="JOB", help="A job file; qrc init writes one.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
@@ -99,7 +100,7 @@ def approval(yes: bool) -> AbstractContextManager[None]:
             typer.echo("\n".join([f"On {quote.backend}, in estimates:", *lines]), err=True)
             quote.check()
             if not (is_approved := confirmed(quote.backend, quote.seconds, yes)):
-                raise ValueError("not approved; nothing was sent")
+                raise InputError("not approved; nothing was sent")
 
     return hardware.asking_first(ask)
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import experiments, hardware, sampling
+from ..errors import InputError
 from .common import (
     Backend,
     Budget,
@@ -58,7 +59,7 @@ def submit(
 
     if job.is_dir():
         if backend or shots or (out and out.resolve() != job.resolve()):
-            raise ValueError("a run folder is finished as it began: drop --backend, --shots, --out")
+            raise InputError("a run folder is finished as it began: drop --backend, --shots, --out")
         folder, finished = job, experiments.resume(job, approve, budget)
     else:
         folder = run_folder(out, job)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
+from ..errors import InputError
 from .options import option
 
 MONTHS = [name.lower() for name in calendar.month_abbr[1:]]
@@ -41,7 +42,7 @@ def all_times(values: pd.Series, cells: pd.Series) -> pd.Series:
     """The values, unless one of the cells could not be read as a time."""
     if values.isna().any():
         line = values.isna().idxmax()
-        raise ValueError(
+        raise InputError(
             f"line {line}: {cells[line]!r} in column {cells.name!r} is not a time like the others; "
             f"correct it, or take the rows as they stand with {option('time', 'none')}"
         )
@@ -56,7 +57,7 @@ def from_parts(parts: pd.DataFrame) -> pd.Index:
     for part, count, frequency in (("month", 12, "M"), ("quarter", 4, "Q")):
         if part in parts:
             if not parts[part].between(1, count).all():
-                raise ValueError(
+                raise InputError(
                     f"line {parts[part].between(1, count).idxmin()}: there is no such {part}"
                 )
             ordinals = (parts["year"] - 1970) * count + parts[part] - 1
@@ -96,7 +97,7 @@ def parse_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Index:
         regular = [r for r in (chosen, *rivals) if _is_regular(pd.DatetimeIndex(r).sort_values())]
         if len(regular) != 1:
             line = (rivals[0] != chosen).idxmax()
-            raise ValueError(
+            raise InputError(
                 f"line {line}: {cells[line]!r} could have the day or the month first; say which "
                 f"with {option('dayfirst', True)} or {option('dayfirst', False)}"
             )
@@ -104,7 +105,7 @@ def parse_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Index:
     if "%y" in layouts[best] and not (
         chosen.is_monotonic_increasing or chosen.is_monotonic_decreasing
     ):
-        raise ValueError(
+        raise InputError(
             f"the two-digit years in {cells.name!r} leave the order unclear; write all four digits"
         )
     return pd.DatetimeIndex(chosen)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import suggestion
+from ..errors import InputError, MissingColumnError
 from .dates import MONTHS
 from .grid import read_grid
 from .layout import find_table
@@ -23,7 +24,7 @@ def read_series(path: str | Path, column: Column = None, **options: Any) -> pd.S
 
     ``column`` is a name or a position from 1; it may be left out if the file holds one series.
     ``options`` are those of :class:`ReadOptions`. ``attrs["notes"]`` says what was skipped or
-    reordered. An ambiguous file raises a ValueError that names the cause and the option for it.
+    reordered. An ambiguous file raises an InputError that names the cause and the option for it.
     """
     return read_columns(path, [column], **options).iloc[:, 0]
 
@@ -33,17 +34,17 @@ def read_columns(path: str | Path, columns: Sequence[Column], **options: Any) ->
     path, settings = Path(path).expanduser(), ReadOptions(**options)
     notes: list[str] = []
     if not path.is_file():
-        raise ValueError(f"there is no file {path}")
+        raise InputError(f"there is no file {path}")
     try:
         read = _from_array if path.suffix.lower() == ".npy" else _from_table
         frame = read(path, columns, settings, notes)
         for name in frame:
             if frame[name].isna().all():
-                raise ValueError(f"column {name!r} has no values")
+                raise InputError(f"column {name!r} has no values")
             if settings.missing is None:
                 refuse_placeholders(frame[name])
-    except ValueError as error:
-        raise ValueError(f"{path.name}: {error}") from None
+    except InputError as error:
+        raise type(error)(f"{path.name}: {error}") from None
     frame.attrs = {"notes": notes}
     return frame
 
@@ -53,7 +54,7 @@ def _from_array(
 ) -> pd.DataFrame:
     array = np.atleast_1d(np.load(path, allow_pickle=False).squeeze())
     if array.ndim > 2 or array.dtype.kind not in "biuf" or np.isinf(array).any():
-        raise ValueError(
+        raise InputError(
             f"the array must hold finite real numbers, with time on its first of at most two "
             f"axes; got {array.dtype} of shape {array.shape}"
         )
@@ -87,7 +88,7 @@ def _from_table(
     months = [name for name in series if name[:3].lower() in MONTHS]
     if options.wide:
         if len(months) != 12 or times is None or times.dtype.kind != "i":
-            raise ValueError("wide needs a column of years and one for each of the twelve months")
+            raise InputError("wide needs a column of years and one for each of the twelve months")
         months.sort(key=lambda name: MONTHS.index(name[:3].lower()))
         yearly = _in_order(numbers(months), times, notes)
         ordinals = (yearly.index.to_numpy()[:, None] - 1970) * 12 + np.arange(12)
@@ -95,14 +96,14 @@ def _from_table(
         frame = pd.DataFrame({path.stem: yearly.to_numpy().ravel()}, monthly)
         return frame.loc[: frame.last_valid_index()]
     if len(months) == 12 and None in columns:
-        raise ValueError(
+        raise InputError(
             "this is a year-by-month table, so no single column is the series; read it row by "
             f"row with {option('wide', True)}"
         )
     chosen = [_choose(column, names, series, notes) for column in columns]
     for name in chosen:
         if kinds[name] == "time":
-            raise ValueError(f"column {name!r} holds times; positions count from 1, and include it")
+            raise InputError(f"column {name!r} holds times; positions count from 1, and include it")
     frame = numbers(list(dict.fromkeys(chosen)))
     return frame.reset_index(drop=True) if times is None else _in_order(frame, times, notes)
 
@@ -112,9 +113,9 @@ def _choose(column: Column, names: list[str], series: list[str], notes: list[str
         if len(series) == 1:
             return series[0]
         if not series:
-            raise ValueError(f"found no series among {names}; name one with --column")
+            raise InputError(f"found no series among {names}; name one with --column")
         unnamed = " unnamed" if all(map(str.isdigit, series)) else ""
-        raise ValueError(
+        raise InputError(
             f"there are several{unnamed} series: {', '.join(map(repr, series))}; choose one with "
             + " ".join([option("column", series[0]), *notes])
         )
@@ -124,7 +125,7 @@ def _choose(column: Column, names: list[str], series: list[str], notes: list[str
         return wanted if wanted in names else matches[0]
     if wanted.isdigit() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
-    raise ValueError(
+    raise MissingColumnError(
         " ".join([f"there is no column {column!r}; {suggestion(wanted, series or names)}", *notes])
     )
 
@@ -132,7 +133,7 @@ def _choose(column: Column, names: list[str], series: list[str], notes: list[str
 def _in_order(frame: pd.DataFrame, times: pd.Index, notes: list[str]) -> pd.DataFrame:
     if times.has_duplicates:
         again = int(times.duplicated().argmax())
-        raise ValueError(
+        raise InputError(
             f"line {frame.index[again]} repeats the time {times[again]}; keep one row for each "
             f"time, or take the rows as they stand with {option('time', 'none')}"
         )

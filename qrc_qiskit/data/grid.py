@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..errors import InputError
 from .options import ReadOptions, option
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")
@@ -30,7 +31,7 @@ def read_grid(path: Path, options: ReadOptions) -> pd.DataFrame:
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         grid, comments, separator = _sheet(path, options.sheet), set[int](), ""
     elif path.suffix.lower() in (".xls", ".ods", ".npz", ".json", ".parquet", ".zip", ".gz"):
-        raise ValueError(f"{path.suffix} files are not read; save it as CSV, xlsx or npy")
+        raise InputError(f"{path.suffix} files are not read; save it as CSV, xlsx or npy")
     else:
         grid, comments, separator = _text(path, options)
     grid.index = pd.RangeIndex(1, len(grid) + 1)
@@ -45,14 +46,14 @@ def _sheet(path: Path, name: str | None) -> pd.DataFrame:
             path, None, header=None, dtype=str, na_filter=False, engine="openpyxl"
         )
     except (zipfile.BadZipFile, KeyError):
-        raise ValueError("this is not an xlsx workbook; if it is text, name it .csv") from None
+        raise InputError("this is not an xlsx workbook; if it is text, name it .csv") from None
     filled = [title for title, sheet in sheets.items() if sheet.size]
     if name is None and len(filled) == 1:
         name = filled[0]
     if not filled:
-        raise ValueError("the workbook is empty")
+        raise InputError("the workbook is empty")
     if name not in filled:
-        raise ValueError(
+        raise InputError(
             f"the workbook has sheets {filled}; choose with {option('sheet', filled[0])}"
         )
     return sheets[name].fillna("")
@@ -65,22 +66,22 @@ def _text(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, set[int], str
     try:
         text = path.read_text(encoding=options.encoding)
     except (UnicodeError, LookupError):
-        raise ValueError(
+        raise InputError(
             f"this is not {options.encoding.removesuffix('-sig')} text; {advice}"
         ) from None
     if "\0" in text:
-        raise ValueError(f"this is not plain text, for it has null bytes; {advice}")
+        raise InputError(f"this is not plain text, for it has null bytes; {advice}")
     lines = text.rstrip("\x1a").split("\n")
     comments = {number for number, line in enumerate(lines, start=1) if _COMMENT.match(line)}
     comments |= {1} if re.fullmatch(r'"?sep=."?', lines[0]) else set()
     first = next((n for n, line in enumerate(lines, 1) if line.strip() and n not in comments), 0)
     if not first:
-        raise ValueError("the file has no data")
+        raise InputError("the file has no data")
     named = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator or "", options.separator)
     sample = [line for n, line in enumerate(lines[: first + _SAMPLE_LINES], 1) if n not in comments]
     separator = named or _separator([line for line in sample if line.strip()], options.decimal)
     if len(separator) != 1:
-        raise ValueError(f'separator must be one character, "tab" or "space"; got {separator!r}')
+        raise InputError(f'separator must be one character, "tab" or "space"; got {separator!r}')
 
     # numpy.savetxt writes its header as a comment. Between spaces, only a lone one counts.
     if (
@@ -110,7 +111,7 @@ def _text(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, set[int], str
             skipinitialspace=separator != " ",
         )
     except pd.errors.ParserError as error:
-        raise ValueError(f"a quotation mark is never closed ({error})") from None
+        raise InputError(f"a quotation mark is never closed ({error})") from None
     return grid.fillna(""), comments, separator
 
 
@@ -138,7 +139,7 @@ def _separator(lines: list[str], decimal: str | None) -> str:
         if separator == " " and all(map(_SPACED_THOUSANDS.fullmatch, rows)):
             if one_name:
                 continue
-            raise ValueError(
+            raise InputError(
                 f"{rows[0].strip()!r} could be one number or several; say which with "
                 f"{option('separator', 'space')} or {option('separator', ';')}"
             )

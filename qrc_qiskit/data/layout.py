@@ -6,6 +6,7 @@ from itertools import compress, pairwise
 
 import pandas as pd
 
+from ..errors import InputError
 from .dates import looks_like_time
 from .numbers import MISSING, is_number
 from .times import TIME_NAMES, is_counter
@@ -40,7 +41,7 @@ def find_table(grid: pd.DataFrame, blanks_are_gaps: bool, notes: list[str]) -> p
         notes.append(f"Skipped {len(rows) - end} footer line(s) from line {rows.index[end]}.")
     body = rows.iloc[start:end]
     if len(body) < 2:
-        raise ValueError("found fewer than two rows of numbers")
+        raise InputError("found fewer than two rows of numbers")
     if start:  # files that were joined repeat their header
         body = body[(body != head[start - 1]).any(axis=1)]
     used = (body != "").any(axis=0).to_numpy()
@@ -58,7 +59,7 @@ def _column_kinds(rows: pd.DataFrame) -> Kinds:
     sample = rows.iloc[:: 1 + len(rows) // _EDGE_ROWS].to_numpy().tolist()
     typed = [kinds for row in sample if "number" in (kinds := list(map(_kind, row)))]
     if not typed:
-        raise ValueError(
+        raise InputError(
             f"found no rows of numbers; the last row is {sample[-1] if sample else []!r:.60}"
         )
     votes = [Counter(filter(None, column)).most_common(1) for column in zip(*typed, strict=True)]
@@ -114,7 +115,7 @@ def _names(above: list[list[str]], body: pd.DataFrame, notes: list[str]) -> list
         )
         last = body.iloc[:, -1]
         if (last == "").any() and last.str.fullmatch(r"|\d+(\.\d+)?").all():
-            raise ValueError(
+            raise InputError(
                 f"line {(last != '').idxmax()} has more fields than the header and other rows; "
                 "put a number that holds the separator in quotation marks"
             )
@@ -153,7 +154,7 @@ def _with_blank_lines(body: pd.DataFrame, lines: pd.Index, are_gaps: bool) -> pd
     if are_gaps:
         return body.reindex(inside, fill_value="")
     if 0 < len(blank) != len(body) - 1:
-        raise ValueError(
+        raise InputError(
             f"line {blank[0]} is blank, which in a single column may be a missing value. Write NA "
             "there or pass missing='' (--missing ''); if it is only spacing, delete it"
         )

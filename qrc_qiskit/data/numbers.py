@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from ..errors import InputError
 from .options import ReadOptions, option
 
 MISSING = {
@@ -49,7 +50,7 @@ def to_numbers(cells: pd.Series, options: ReadOptions, evidence: set[str]) -> pd
     values = present.astype(float).reindex(cells.index)
     if np.isinf(values).any():
         line = np.isinf(values).idxmax()
-        raise ValueError(f"line {line}: {cells[line]!r} in column {cells.name!r} is not finite")
+        raise InputError(f"line {line}: {cells[line]!r} in column {cells.name!r} is not finite")
     marks = pd.to_numeric(pd.Series([m.replace(",", ".") for m in options.marks]), errors="coerce")
     return values.mask(values.isin(marks))
 
@@ -61,20 +62,20 @@ def _in_plain_form(cells: pd.Series, decimal: str | None, evidence: set[str]) ->
         decimal = max(fits, key=lambda mark: (fits[mark].sum(), mark in evidence))
         marked = bare[bare.str.contains("[.,]")]
         if all(fit.all() for fit in fits.values()) and len(marked) and len(evidence) != 1:
-            raise ValueError(
+            raise InputError(
                 f"line {marked.index[0]}: the mark in {marked.iloc[0]!r} could be decimal or group "
                 f"thousands; give the decimal mark, as {option('decimal', ',')} or '.'"
             )
     if not fits[decimal].all():
         line = fits[decimal].idxmin()
-        raise ValueError(
+        raise InputError(
             f"line {line}: {cells[line]!r} in column {cells.name!r} is not a number like the "
             "others; correct it or, if it marks a missing value, pass "
             f"{option('missing', cells[line])}"
         )
     percent = cells.str.contains("%")
     if percent.any() and not percent.all():
-        raise ValueError(f"line {percent.idxmax()}: only some of {cells.name!r} are percentages")
+        raise InputError(f"line {percent.idxmax()}: only some of {cells.name!r} are percentages")
     return bare.str.replace("," if decimal == "." else ".", "").str.replace(",", ".")
 
 
@@ -86,7 +87,7 @@ def refuse_placeholders(values: pd.Series) -> None:
             low, high = others.min(), others.max()
             far = max(low - extreme, extreme - high) > (high - low) / 2
             if far or extreme < 0 <= low:
-                raise ValueError(
+                raise InputError(
                     f"column {values.name!r} holds {extreme:g}, far from its other values. If that "
                     f"marks a missing value, pass {option('missing', float(extreme))}; if it is "
                     f"real, {option('missing', 'none')}"

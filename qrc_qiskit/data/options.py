@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..errors import InputError
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -24,13 +26,14 @@ class ReadOptions:
     separator: str | None = None
     dayfirst: bool | None = None
     time: str | None = None
+    where: str | Sequence[str] | None = None
     wide: bool = False
     sheet: str | None = None
     encoding: str = "utf-8-sig"
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise ValueError(f'decimal must be "." or ","; got {self.decimal!r}')
+            raise InputError(f'decimal must be "." or ","; got {self.decimal!r}')
 
     @property
     def marks(self) -> list[str]:

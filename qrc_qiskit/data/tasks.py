@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import require_memory, suggestion, whole
+from ..errors import InputError
 
 TASKS = (
     *("narma2", "narma10", "mackey_glass", "lorenz", "henon"),
@@ -40,7 +41,7 @@ def parse_task(name: str) -> tuple[str, int]:
         least = {"narma": 2, "delay": 0}.get(match[1], 1)
         return match[1], whole(f"the order of {match[1]}", int(match[2]), least, _SETTLING)
     if plain not in ("mackeyglass", "lorenz", "henon", "channel", "ar1"):
-        raise ValueError(f"unknown task {name!r}; {suggestion(name, TASKS)}")
+        raise InputError(f"unknown task {name!r}; {suggestion(name, TASKS)}")
     return plain, 0
 
 

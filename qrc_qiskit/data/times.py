@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from ..errors import InputError
 from .dates import MONTHS, all_times, from_parts, parse_dates
 from .options import ReadOptions, option
 
@@ -44,7 +45,7 @@ def find_times(
     """
     kinds, chosen = table.attrs["kinds"], options.time
     if chosen not in (None, "none", *table.columns):
-        raise ValueError(f"time names no column: {chosen!r}; there are {list(table.columns)}")
+        raise InputError(f"time names no column: {chosen!r}; there are {list(table.columns)}")
     if table.shape[1] == 1:
         only = table.columns[0]
         return None, [only] if TIME_NAMES.fullmatch(only) and is_counter(table[only]) else []
@@ -79,7 +80,7 @@ def find_times(
     times = _from_numbers(numeric[clocks[0]], table[clocks[0]])
     ordered = times.is_monotonic_increasing or times.is_monotonic_decreasing
     if not (ordered or chosen or isinstance(times, pd.DatetimeIndex)):
-        raise ValueError(_is_it_the_time(clocks[0], "is named as a time, but is out of order"))
+        raise InputError(_is_it_the_time(clocks[0], "is named as a time, but is out of order"))
     return times, taken
 
 
@@ -93,7 +94,7 @@ def _is_it_the_time(name: str, doubt: str) -> str:
 def _refuse_falling(cells: pd.Series, numeric: dict[str, pd.Series]) -> None:
     values = numeric.get(str(cells.name))
     if values is not None and len(values) > 9 and (values.diff().iloc[1:] < 0).all():
-        raise ValueError(
+        raise InputError(
             _is_it_the_time(str(cells.name), "falls steadily, as times do newest first")
         )
 

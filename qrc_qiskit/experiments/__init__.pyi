@@ -10,6 +10,7 @@ from .jobs import Job as Job
 from .jobs import load_job as load_job
 from .pac_jobs import PacJob as PacJob
 from .pac_jobs import load_pac_job as load_pac_job
+from .pilots import planner_of as planner_of
 from .plans import DEFAULT_FAKE as DEFAULT_FAKE
 from .plans import make_plan as make_plan
 from .plans import prices_of as prices_of
@@ -17,7 +18,6 @@ from .predictions import is_prediction_table as is_prediction_table
 from .predictions import predict_file as predict_file
 from .reports import picture as picture
 from .runs import Run as Run
-from .runs import planner_of as planner_of
 from .runs import refit as refit
 from .runs import run_job as run_job
 from .setups import Setup as Setup

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import storage
+from ..errors import InputError
 from ..learning import Measurement, Model
 from ..sampling import Backend, Samples, calibrated_backend
 from .setups import Setup
@@ -113,12 +114,12 @@ def read_counts(setup: Setup, folder: Path, group: int) -> Samples | None:
     with storage.reading(path, "this run's counts", remedy):
         samples = Samples.load(path)
         if (found := (len(samples), samples.shots, samples.qubits)) != expected:
-            raise ValueError(f"it has (steps, shots, qubits) of {found}, and the run {expected}")
+            raise InputError(f"it has (steps, shots, qubits) of {found}, and the run {expected}")
         storage.check_mark(path, samples.details.get("run"), folder)
         if samples.details.get("group", group) != group:
-            raise ValueError(f"it holds group {samples.details['group']}")
+            raise InputError(f"it holds group {samples.details['group']}")
         if has_jobs and not samples.was_submitted:
-            raise ValueError("its shots come from no job")
+            raise InputError("its shots come from no job")
     return samples
 
 
@@ -139,4 +140,4 @@ def store_counts(setup: Setup, folder: Path, measured: Sequence[Measurement]) ->
             details = samples.details | {"run": storage.run_id(folder), "group": group}
             storage.write_arrays(path, replace(samples, details=details).to_arrays())
         elif not np.allclose(stored.z, samples.z, rtol=0, atol=1e-12):
-            raise ValueError(f"{path} holds other shots, which would be lost; move it away first")
+            raise InputError(f"{path} holds other shots, which would be lost; move it away first")

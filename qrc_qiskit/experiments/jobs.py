@@ -1,18 +1,19 @@
 """Job files."""
 
-import re
-import tomllib
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import tomli
 import tomli_w
 from pydantic import BeforeValidator, Field, model_validator
 
 from .._checks import one_of
 from ..data import ReadOptions, parse_task
+from ..errors import InputError
 from ..learning import (
     FRAMINGS,
+    Automatic,
     Count,
     Positive,
     Recipe,
@@ -39,6 +40,7 @@ class DataSettings(Section):
     inputs: Columns = Field(default_factory=list)
     ahead: Annotated[Count, Field(ge=0, le=1)] = 1
     transform: Annotated[str, Word] = "auto"
+    period: Automatic = None
     horizon: Annotated[Count, Field(ge=0, le=10_000)] = 0
     interval: Probability = 0.9
     missing: Annotated[list[str | float], Listed] | None = None
@@ -46,6 +48,7 @@ class DataSettings(Section):
     separator: str | None = None
     dayfirst: bool | None = None
     time: str | None = None
+    where: Annotated[list[str], Listed] | None = None
     wide: bool = False
     sheet: str | None = None
     encoding: str = "utf-8-sig"
@@ -53,7 +56,7 @@ class DataSettings(Section):
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if (self.task is None) == (self.file is None):
-            raise ValueError("give either task or file")
+            raise InputError("give either task or file")
         one_of("transform", self.transform, ("auto", *FRAMINGS))
         if self.task is not None:
             parse_task(self.task)
@@ -61,11 +64,11 @@ class DataSettings(Section):
             if self.transform == "auto":
                 self.__dict__["transform"] = "level"  # a task is posed as it is defined
             if self.column or self.inputs:
-                raise ValueError("column and inputs belong to a file, not to a task")
+                raise InputError("column and inputs belong to a file, not to a task")
         elif not (self.ahead or self.inputs):
-            raise ValueError("with ahead = 0, inputs must name the columns to predict from")
+            raise InputError("with ahead = 0, inputs must name the columns to predict from")
         if self.horizon > 1 and self.inputs:
-            raise ValueError("the future of other inputs is unknown, so horizon can be at most 1")
+            raise InputError("the future of other inputs is unknown, so horizon can be at most 1")
         return self
 
 
@@ -97,7 +100,7 @@ class Job(Recipe):
         if readout.get("deploy_shots", 0) is None:  # unset keys were left out; null was infinity
             readout = readout | {"deploy_shots": "inf"}
         execution = execution_of_format_1(values["execution"])
-        return cls.parse(values | {"readout": readout, "execution": execution})
+        return cls.stored(values | {"readout": readout, "execution": execution})
 
     def overridden(
         self,
@@ -129,19 +132,18 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeError:
-        raise ValueError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
+        raise InputError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
     try:
-        return tomllib.loads(text.replace("\xa0", " "))  # as pasted from a web page
-    except tomllib.TOMLDecodeError as error:
-        place = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().split("\n")[-1]
+        return tomli.loads(text.replace("\xa0", " "))  # as pasted from a web page
+    except tomli.TOMLDecodeError as error:
+        line = text.rstrip().split("\n")[: error.lineno][-1]
         hint = (
             'write key = value, with text in straight "quotes", numbers as 1024 or 0.5, '
             "and true or false"
         )
         if "\\" in line:
             hint = "put a path with backslashes in 'single quotes'"
-        raise ValueError(f"{path.name}: {error}, in {line.strip()!r:.80}; {hint}") from None
+        raise InputError(f"{path.name}: {error}, in {line.strip()!r:.80}; {hint}") from None
 
 
 def load_job(path: str | Path) -> Job:
@@ -157,9 +159,9 @@ def load_job(path: str | Path) -> Job:
     try:
         job = Job.parse(values)
         if not isinstance(backend := job.execution.backend, str):
-            raise ValueError(f"execution.backend should be a name; got {backend!r}")
-    except ValueError as error:
-        raise ValueError(f"{path.name}: {error}") from None
+            raise InputError(f"execution.backend should be a name; got {backend!r}")
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
     return job.changed(
         data={"file": job.data.file and located(job.data.file)},
         execution={"backend": located(backend) if backend.endswith(".json") else backend},

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from .. import pac
+from ..errors import InputError
 from ..learning import Count, Positive, Section, Word
 from .jobs import Positives, read_toml
 
@@ -73,7 +74,7 @@ def _amplitude(value: Any) -> complex:
             return complex(value.replace(" ", "").replace("i", "j"))
         return complex(*value) if isinstance(value, list) else complex(value)
     except (TypeError, ValueError):
-        raise ValueError(
+        raise InputError(
             f'an amplitude is a number, "0.6+0.8j" or [re, im]; got {value!r}'
         ) from None
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import hardware, synthesis
+from ..errors import InputError
 from ..learning import UNTILED_SECONDS_PER_SHOT, Dataset
 from ..sampling import Backend, calibrated_backend, resolve_backend
 from . import diagnosis
@@ -20,7 +21,7 @@ _PRICES = ("seconds_per_shot", "seconds_per_step", "job_seconds")
 def device_requests(setup: Setup, backend: Backend, **stored: Any) -> list["hardware.Request"]:
     """The job's request for each copy and virtual node; ``stored`` as in ``Design.requests``."""
     if backend.kind in ("numpy", "aer"):
-        raise ValueError(f"{backend.name} is no device: use qrc run, or pass --backend ibm_NAME")
+        raise InputError(f"{backend.name} is no device: use qrc run, or pass --backend ibm_NAME")
     execution = setup.job.execution.model_copy(update={"backend": backend})
     return setup.design.requests(setup.problem.inputs, execution, setup.job.seed, **stored)
 

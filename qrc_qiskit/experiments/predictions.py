@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..data import next_times
+from ..errors import InputError, MissingColumnError
 from ..learning import Model
 from .sources import following_times, read_complete
 from .tables import series_table
@@ -29,13 +30,13 @@ def predict_file(
     labels, width = model.labels, len(model.design.scaler.low)
     fitted = labels.get("fitted", {})
     if labels.get("parameters", {}).get("per") == "sequence":
-        raise ValueError("this model labels whole sequences; use load_model in Python")
+        raise InputError("this model labels whole sequences; use load_model in Python")
     options = labels.get("reading", {}) | options
     known = labels.get("inputs") or fitted.get("feature_names_in_") or []
     try:
         frame, notes = read_complete(path, columns or known or [None], **options)
-    except ValueError as error:
-        if columns or width > 1 or "there is no column" not in str(error):
+    except MissingColumnError:
+        if columns or width > 1:
             raise
         frame, notes = read_complete(path, [None], **options)
         notes.append(
@@ -44,7 +45,7 @@ def predict_file(
     if options:
         notes.append(f"Read with {options}; the options of the training file apply unless given.")
     if frame.shape[1] != width:
-        raise ValueError(f"the model reads {width} input columns; name each with --column")
+        raise InputError(f"the model reads {width} input columns; name each with --column")
     series = (frame[known] if set(known) == set(frame.columns) else frame).to_numpy()
     if horizon:
         outputs, times = model.generate(series, horizon)[0], next_times(frame.index, horizon)

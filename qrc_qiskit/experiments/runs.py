@@ -12,7 +12,8 @@ from .. import storage
 from .._checks import whole
 from .._progress import announce
 from ..data import next_times
-from ..learning import Measurement, Model, Outlook, ShotPlanner, Training, outlook
+from ..errors import InputError
+from ..learning import Measurement, Model, Outlook, Training, outlook
 from ..sampling import Backend, Samples, resolve_backend
 from ..simulation import engine_name
 from . import diagnosis, folders
@@ -54,7 +55,7 @@ def run_job(job: Job, folder: str | Path | None = None) -> Run:
         None if folder is None else Path(folder),
     )
     if backend.kind == "remote":
-        raise ValueError(f"{backend.name} is billed by the second; put it in a job for qrc submit")
+        raise InputError(f"{backend.name} is billed by the second; put it in a job for qrc submit")
     setup = Setup.for_folder(job, folder)
     if folder is None:
         return analyse(setup, backend, _simulated_shots(setup, backend))
@@ -72,7 +73,7 @@ def _simulated_shots(setup: Setup, backend: Backend) -> Sequence[Measurement]:
 def finish_simulation(setup: Setup, backend: Backend, folder: Path) -> Run:
     """Take the shots that a folder lacks, and :func:`finish` it. The caller holds the folder."""
     if awaits_device(folder):
-        raise ValueError(f"{folder} holds a rehearsal; qrc collect finishes it")
+        raise InputError(f"{folder} holds a rehearsal; qrc collect finishes it")
     measured = folders.stored_counts(setup, folder) or _simulated_shots(setup, backend)
     return finish(setup, backend, measured, folder)
 
@@ -184,10 +185,11 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
     return Run(setup, measured, model, predictions, ahead, result)
 
 
-def _opened(folder: Path) -> tuple[Setup, list[Samples]]:
+def opened(folder: Path) -> tuple[Setup, list[Samples]]:
+    """A run's setup and its stored counts."""
     setup = Setup.load(folder)
     if not (counts := folders.stored_counts(setup, folder)):
-        raise ValueError(
+        raise InputError(
             f"{folder} lacks its counts-G.npz: studies and exact runs store none, and a device's "
             "come with qrc collect"
         )
@@ -203,7 +205,7 @@ def refit(folder: str | Path, out: str | Path, shots: int | None = None, **reado
         shots: Use only this many of each step's shots, chosen at random within each tile.
         **readout: The keys of a job's ``[readout]`` that change.
     """
-    setup, counts = _opened(Path(folder))
+    setup, counts = opened(Path(folder))
     job = setup.job.changed(readout=readout)
     if shots is not None:
         whole(f"shots, of which {folder} has {counts[0].shots:,},", shots, 1, counts[0].shots)
@@ -211,23 +213,9 @@ def refit(folder: str | Path, out: str | Path, shots: int | None = None, **reado
         counts = [one.thinned(shots, [job.seed, 4, group]) for group, one in enumerate(counts)]
     backend = folders.stored_backend(Path(folder)) or resolve_backend(job.execution.backend)
     if backend.kind == "remote":
-        raise ValueError(f"{Path(folder, 'calibration.json')} is missing; qrc collect restores it")
+        raise InputError(f"{Path(folder, 'calibration.json')} is missing; qrc collect restores it")
     source = folders.stored_result(Path(folder)) or {}
     kept = {name: source[name] for name in ("hardware_jobs", "calibration_date") if name in source}
     setup = replace(setup, job=job)
     with setup.claim(Path(out), "refit"):
         return finish(setup, backend, counts, Path(out), **kept)
-
-
-def planner_of(folder: str | Path) -> ShotPlanner:
-    """A planner whose pilot is a run's training and validation steps."""
-    setup, counts = _opened(Path(folder))
-    training = Training(setup.design, setup.problem, setup.job, counts)
-    seen, readout = training.seen, setup.job.readout
-    pilot = [group[seen] for group in counts]
-    features = training.features[seen]
-    planner = ShotPlanner.for_readout(pilot, features, training.targets[seen], readout)
-    if setup.job.data.file is not None or setup.job.data.transform != "level":
-        readings = training.model().outputs(features, features)
-        planner.unit = setup.source.dataset.nmse_unit(setup.framing, readings, seen)
-    return planner

@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import storage
 from .._progress import log
+from ..errors import InputError
 from ..learning import Design, Framing, Problem, choose_framing, select
 from ..sampling import resolve_backend
 from .jobs import READ_OPTIONS, Job
@@ -69,7 +70,7 @@ class Setup:
         """Choose the framing, the reservoirs and the window on validation data."""
         source = source or load_source(job.data, job.seed)
         if job.data.horizon and not source.dataset.forecast:
-            raise ValueError(
+            raise InputError(
                 "horizon applies to forecasts, and these targets are not the next inputs"
             )
         resolve_backend(job.execution.backend)
@@ -111,7 +112,7 @@ class Setup:
             return False
         if not Path(job.data.file).exists():
             return job.data.file == self.job.data.file
-        with suppress(ValueError):  # reading it again for the comparison reports the fault
+        with suppress(InputError):  # reading it again for the comparison reports the fault
             now = load_source(job.data.model_copy(update={"steps": None}), job.seed)
             rows = np.flatnonzero(now.times.isin(self.source.times))
             if len(rows) and rows[-1] + 1 < len(now.times):
@@ -130,7 +131,7 @@ class Setup:
         with storage.reading(path, "the setup of a run", remedy):
             record, source = storage.read_record(path), Source.load(data)
             _ = record["kind"], record["calibrations"]
-            job = (Job.of_format_1 if record["format"] == 1 else Job.parse)(record["job"])
+            job = (Job.of_format_1 if record["format"] == 1 else Job.stored)(record["job"])
             if record.get("data") not in (None, _data_hash(source)):
                 raise storage.DamagedFile(f"{data} and {path} do not belong to the same run")
             return cls.from_dict(job, source, record)
@@ -157,7 +158,7 @@ class Setup:
     def _write(self, folder: Path, kind: str) -> None:
         job, data = self.job, _data_hash(self.source)
         if not isinstance(job.execution.backend, str):
-            raise ValueError("a run folder stores its backend by name; give the job a name")
+            raise InputError("a run folder stores its backend by name; give the job a name")
         record = {"kind": kind, "job": job.to_plain(), **self.to_dict(), "data": data}
         record["calibrations"] = calibrations = _calibrations(job, kind)
         # Every later file of the run carries this mark, by which a foreign one is recognised.
@@ -189,7 +190,7 @@ class Setup:
                 f"qrc submit {quote(str(folder))} finishes that run from its own data, and pays "
                 "only for what is missing"
             )
-        raise ValueError(f"{folder} holds the results of another job, or of other data; {advice}")
+        raise InputError(f"{folder} holds the results of another job, or of other data; {advice}")
 
 
 def _is_claimed(folder: Path) -> bool:
@@ -197,11 +198,11 @@ def _is_claimed(folder: Path) -> bool:
     if (folder / "setup.json").exists():
         return True
     if folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file; --out needs a folder")
+        raise InputError(f"{folder} is a file; --out needs a folder")
     storage.check_outside_runs(folder)
     ours = {"data.npz", "resolved-job.toml"} if (folder / ".unfinished").exists() else set()
     if taken := [name for name in storage.run_files_in(folder) if name not in ours]:
-        raise ValueError(
+        raise InputError(
             f"{folder} has no setup.json, but holds {', '.join(taken)}: your own files or those of "
             "another job, which a run would overwrite; choose another --out"
         )

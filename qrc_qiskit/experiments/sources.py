@@ -9,6 +9,7 @@ import pandas as pd
 
 from .. import storage
 from ..data import make_task, next_times, read_columns
+from ..errors import InputError
 from ..learning import Dataset
 from .jobs import READ_OPTIONS, DataSettings
 
@@ -101,7 +102,7 @@ def load_source(data: DataSettings, seed: int) -> Source:
     if len(set(targets)) < outputs or len(names) < outputs + (
         0 if data.ahead else len(data.inputs)
     ):
-        raise ValueError("a column is named twice; with ahead = 0, a target cannot be an input")
+        raise InputError("a column is named twice; with ahead = 0, a target cannot be an input")
     if data.ahead:
         return Source(
             Dataset.of_series(values, outputs), frame.index, names, names[:outputs], notes

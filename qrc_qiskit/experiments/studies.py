@@ -14,6 +14,7 @@ from scipy.special import stdtrit
 
 from .. import storage
 from .._checks import require_memory, whole
+from ..errors import InputError
 from ..learning import Model, Readout
 from ..sampling import resolve_backend
 from .diagnosis import baseline_scores
@@ -51,7 +52,7 @@ def _variants(job: Job) -> list[Job]:
     variants = []
     for qubits, degree, backend in dict.fromkeys([own, *product(*sweeps)]):
         if resolve_backend(backend).kind == "remote":
-            raise ValueError(
+            raise InputError(
                 f"a study is simulated; in place of {backend} use its fake or its saved calibration"
             )
         variant = job.changed(
@@ -121,7 +122,7 @@ def run_study(
     folder = None if folder is None else Path(folder)
     _variants(job)  # refuses a bad sweep before the search
     if job.readout.deploy_shots:
-        raise ValueError("a study trains and tests at equal shots; remove deploy_shots")
+        raise InputError("a study trains and tests at equal shots; remove deploy_shots")
     main = Setup.for_folder(job, folder, "study")
     job, variants = main.job, _variants(main.job)  # a folder of format 1 keeps that format's noise
     lengths, seeds = _lengths(main), range(job.study.seeds)

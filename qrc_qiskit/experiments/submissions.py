@@ -12,6 +12,7 @@ from typing import Any
 
 from .. import hardware, storage
 from .._progress import log
+from ..errors import InputError
 from ..sampling import Backend, Samples, calibrated_backend, resolve_backend
 from . import folders
 from .findings import plan_lines
@@ -42,11 +43,11 @@ def submit(job: Job, folder: str | Path, approve: Approve) -> Run | None:
     """
     backend = resolve_backend(job.execution.backend)
     if backend.kind in ("numpy", "aer"):
-        raise ValueError(f"{backend.name} is no device: use qrc run, or pass --backend ibm_NAME")
+        raise InputError(f"{backend.name} is no device: use qrc run, or pass --backend ibm_NAME")
     if job.readout.deploy_shots:
         refusal = "deploy_shots would be scored in simulation; collect first, then qrc refit"
         if backend.kind == "remote":
-            raise ValueError(refusal)
+            raise InputError(refusal)
         log.warning("A device would refuse this job: %s", refusal)
     backend.give_budget(job.execution.budget)
     setup = Setup.for_folder(job, Path(folder))
@@ -60,7 +61,7 @@ def resume(folder: str | Path, approve: Approve, budget: float | None = None) ->
     """
     setup = Setup.load(folder := Path(folder))
     if folder_kind(folder) != "run":
-        raise ValueError(f"{folder} was not submitted to a device")
+        raise InputError(f"{folder} was not submitted to a device")
     backend = _backend(setup, folder)
     if budget is None:
         budget = hardware.budget_in_force(setup.job.execution.budget)
@@ -120,7 +121,7 @@ def _approved_plan(
         log.warning("\n".join(plan_lines(plan)))
     quote.check()
     if quote.estimates and not approve(plan, quote.seconds):
-        raise ValueError("not approved; nothing was sent")
+        raise InputError("not approved; nothing was sent")
     return plan
 
 
@@ -141,7 +142,7 @@ def _requests(setup: Setup, backend: Backend, folder: Path) -> list["hardware.Re
         with storage.reading(path, "a list of requests"):
             record = storage.read_record(path)
             if sum(key.isalnum() for key in record["keys"]) != len(setup.design.groups):
-                raise ValueError("it does not have one key for each set of circuits")
+                raise InputError("it does not have one key for each set of circuits")
             return record
 
     if listed := folders.or_set_aside(read_list, path):
@@ -191,7 +192,7 @@ def cancel(folder: str | Path) -> list[dict[str, Any]]:
         ValueError: If the folder is damaged. The jobs that it shows have been cancelled.
     """
     if not storage.run_files_in(folder := Path(folder)):
-        raise ValueError(f"{folder} is not a run folder: it has no setup.json")
+        raise InputError(f"{folder} is not a run folder: it has no setup.json")
     # A submission in progress would otherwise go on sending after this has returned.
     with storage.exclusive(folder, wait=True):
         try:
@@ -227,7 +228,7 @@ def collect(folder: str | Path) -> Run:
     if requests:
         return _collected(setup, requests, folder)
     if folder_kind(folder) != "run":
-        raise ValueError(f"{folder} was not submitted to a device")
+        raise InputError(f"{folder} was not submitted to a device")
     with storage.exclusive(folder, wait=False):
         return finish_simulation(setup, _backend(setup, folder), folder)
 

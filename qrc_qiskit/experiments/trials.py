@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import bounds
 from ..data import make_task
+from ..errors import InputError
 from ..learning import Dataset, Fitter, Measurement, Problem, Readout, ShotPlanner, nmse
 from .setups import Setup
 from .theory import loss_of
@@ -81,7 +82,7 @@ def trial(
         return {"rows": rows}
     try:
         planner = ShotPlanner.for_readout(pilot[0], pilot[1], pilot[2], job.readout)
-    except ValueError as error:  # too few shots or steps, or a readout that it does not cover
+    except InputError as error:  # too few shots or steps, or a readout that it does not cover
         return {"rows": rows, "unpredicted": str(error)}
 
     if job.data.task is None or job.data.transform != "level":

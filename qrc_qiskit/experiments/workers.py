@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from .. import storage
 from .._progress import track
+from ..errors import InputError
 
 Work = dict[str, Callable[[], dict[str, Any]]]
 
@@ -32,7 +33,7 @@ def _on_cluster(work: Work, address: str) -> Iterator[tuple[str, dict[str, Any]]
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise ValueError("a cluster needs the dask extra: pip install 'qrc-qiskit[dask]'") from None
+        raise InputError("a cluster needs the dask extra: pip install 'qrc-qiskit[dask]'") from None
     with Client(address, timeout=10) as client:
         futures = [client.submit(_perform, *item, pure=False, retries=1) for item in work.items()]
         yield from (result for _, result in as_completed(futures, with_results=True))
@@ -42,7 +43,7 @@ def _stored(path: Path) -> dict[str, Any]:
     with storage.reading(path, "a part of this study", "delete it to have it computed again"):
         record = storage.read_own(path, path.parents[1])
         if record.get("part", path.stem) != path.stem:
-            raise ValueError(f"it holds {record['part']}")
+            raise InputError(f"it holds {record['part']}")
         return record["result"]
 
 

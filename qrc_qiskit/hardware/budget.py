@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import storage
 from .._checks import real
+from ..errors import InputError
 from .costs import least_cap, share_caps
 from .ledger import all_attempts, store_folder
 from .providers import Instance, Provider
@@ -116,7 +117,7 @@ class Quote:
         return caps[: len(self.estimates)]
 
     def check(self) -> None:
-        """Raise a ``ValueError`` that says why, if the jobs do not fit."""
+        """Raise an ``InputError`` that says why, if the jobs do not fit."""
         if not self.excess:
             return
         loop = f" for {self.later_calls + 1:,} steps in closed loop" * bool(self.later)
@@ -129,14 +130,14 @@ class Quote:
             "back when those jobs end or are cancelled."
         ) * bool(self.reserved)
         if self.instance is not None and self.instance_left < self.budget_left:
-            raise ValueError(
+            raise InputError(
                 f"{need} is over the {self.instance_left:,.0f} s that the instance "
                 f"{self.instance.name!r} has left.{reserved} Use fewer steps or shots, or another "
                 "instance"
             )
         used = self.spent + self.reserved
         earlier = f" after {used:,.1f} s in the last 28 days," * bool(used)
-        raise ValueError(
+        raise InputError(
             f"{need}{earlier} is over the budget of {self.budget:g} s by {self.excess:,.1f} s."
             f"{reserved} Use fewer steps or shots, or raise budget"
         )

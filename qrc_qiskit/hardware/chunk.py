@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import storage
 from .._progress import announce, log
+from ..errors import InputError
 from . import attempts
 from .attempts import Attempt
 from .copies import Copies
@@ -183,7 +184,7 @@ class Chunk:
             mark = arrays.pop("chunk", None if "key" in self._manifest.record else own)
             results = [arrays[f"z-{index}"] for index in range(len(arrays))]
             if str(mark) != own or not self._fits(results):
-                raise ValueError("it holds other shots")
+                raise InputError("it holds other shots")
             return results
 
     def _stored_bits(self) -> list[np.ndarray] | None:
@@ -206,7 +207,7 @@ class Chunk:
             with storage.reading(path, "this chunk's calibration"):
                 record = storage.read_record(path)
                 if record["request"] != self._manifest.tag:
-                    raise ValueError("it is that of another request")
+                    raise InputError("it is that of another request")
                 return {name: record[name] for name in ("date", "qubits", "gates")}
 
         try:

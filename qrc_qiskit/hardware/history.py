@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from .. import storage
+from ..errors import InputError
 from .attempts import Attempt, UnknownAccount
 from .copies import Copies
 from .costs import full_cap
@@ -17,7 +18,7 @@ def read_attempts(path: Path) -> list[Attempt]:
     with storage.reading(path, "a chunk's record"):
         attempts = list(map(Attempt.from_dict, storage.read_record(path)["attempts"]))
         if not attempts or min(one.time + one.spent + one.reserved for one in attempts) < 0:
-            raise ValueError("it has no sound attempt")
+            raise InputError("it has no sound attempt")
         return attempts
 
 

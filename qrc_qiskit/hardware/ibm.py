@@ -10,6 +10,7 @@ from typing import Any
 
 from qiskit.primitives import PrimitiveResult
 
+from ..errors import InputError
 from .providers import Bill, HardwareError, Instance, Outcome, Provider, RemoteJob, service_errors
 from .workload import Program
 
@@ -37,7 +38,7 @@ class IBMProvider(Provider):
             # The client reads this variable only if the token comes from the environment too.
             service = QiskitRuntimeService(instance=os.environ.get("QISKIT_IBM_INSTANCE") or None)
             if not service.active_account().get("instance") and len(service.instances()) > 1:
-                raise ValueError(
+                raise InputError(
                     "the account names no instance, so a paid one might be chosen; save it with "
                     "one, or set QISKIT_IBM_INSTANCE"
                 )

@@ -11,6 +11,7 @@ import numpy as np
 from qiskit import QuantumCircuit, qpy
 
 from .. import storage
+from ..errors import InputError
 from .copies import Copies
 from .costs import Demand
 from .history import RECORDS, read_attempts, request_tag
@@ -40,7 +41,7 @@ def read_request(path: Path, key: str) -> dict[str, Any]:
         else:  # format 1
             is_ours = tag in (sent_tags(path.parent) or {tag})
         if not is_ours:
-            raise ValueError("it does not belong to the files beside it")
+            raise InputError("it does not belong to the files beside it")
         return record
 
 
@@ -155,7 +156,7 @@ class Manifest:
     def _parse_arrays(self, path: Path) -> Arrays:
         with storage.reading(path, "this request's arrays"):
             if _tag(self._key, self.record, arrays := storage.read_arrays(path)) != self.tag:
-                raise ValueError("they do not match request.json")
+                raise InputError("they do not match request.json")
         return arrays
 
     def _parse_circuits(self, path: Path) -> list[QuantumCircuit]:

@@ -10,6 +10,8 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 from qiskit.transpiler import Target
 
+from ..errors import InputError
+
 FORMULA_JOB_SECONDS = 2.0
 # Executions and instructions are IBM's limits. The payload stays under its 64 MB; results have a
 # limit that IBM does not publish.
@@ -86,7 +88,7 @@ class Workload:
                     slices, used = [], np.zeros(len(limits))
                 else:
                     name = [*LIMITS, "running time"][int(((fixed + each) / limits).argmax())]
-                    raise ValueError(
+                    raise InputError(
                         f"one circuit at {self.shots:,} shots is over a job's limit on {name}; "
                         "use fewer shots or a shorter window"
                     )
@@ -111,22 +113,22 @@ def _check(program: Program, target: Target) -> int:
     """Refuse what the device would refuse after queueing. Returns the busiest qubit's load."""
     circuit, values = program
     if values.ndim != 2 or values.shape[1] != circuit.num_parameters or not values.size:
-        raise ValueError(
+        raise InputError(
             f"a circuit has {circuit.num_parameters} parameters, and values of shape {values.shape}"
         )
     if not np.isfinite(values).all():
-        raise ValueError("parameter values must be finite")
+        raise InputError("parameter values must be finite")
     if not any(register.name == "z" for register in circuit.cregs):
-        raise ValueError('a circuit needs a classical register named "z" for its results')
+        raise InputError('a circuit needs a classical register named "z" for its results')
     index = {qubit: place for place, qubit in enumerate(circuit.qubits)}
     load: Counter[int] = Counter()
     for (name, qubits), count in Counter((step.name, step.qubits) for step in circuit.data).items():
         places = tuple(index[qubit] for qubit in qubits)
         if name != "barrier" and not target.instruction_supported(name, places):
-            raise ValueError(f"the device has no {name} on qubits {places}; transpile for it first")
+            raise InputError(f"the device has no {name} on qubits {places}; transpile for it first")
         for place in places:
             load[place] += count * _INSTRUCTIONS.get(name.removesuffix("_2"), 5)
     for name, count in circuit.count_ops().items():
         if count > _GATE_LIMITS.get(name, math.inf):
-            raise ValueError(f"a circuit has {count:,} {name} gates, over {_GATE_LIMITS[name]:,}")
+            raise InputError(f"a circuit has {count:,} {name} gates, over {_GATE_LIMITS[name]:,}")
     return 50 + max(load.values())

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..data import Task
+from ..errors import InputError
 from .framing import FRAMINGS, Framing, carried_forward
 from .problem import Problem, nmse
 
@@ -27,14 +28,14 @@ class Dataset:
 
     def __post_init__(self) -> None:
         if len(self.series) < MIN_STEPS:
-            raise ValueError(f"a run needs at least {MIN_STEPS} steps; got {len(self.series)}")
+            raise InputError(f"a run needs at least {MIN_STEPS} steps; got {len(self.series)}")
         for values in (self.series, self.truth):
             if (size := np.nanmax(np.abs(values))) and not 1e-100 < size < 1e100:
-                raise ValueError(f"values of size {size:.3g} cannot be squared; change their unit")
+                raise InputError(f"values of size {size:.3g} cannot be squared; change their unit")
         try:
             self.test_nmse(self.truth)
-        except ValueError as error:
-            raise ValueError(f"in the test part, the last 20% of the series, {error}") from None
+        except InputError as error:
+            raise InputError(f"in the test part, the last 20% of the series, {error}") from None
 
     @classmethod
     def of_task(cls, task: Task) -> "Dataset":
@@ -67,12 +68,12 @@ class Dataset:
         outputs = self.truth.shape[1]
         if not self.forecast:
             if transform not in ("auto", "level"):
-                raise ValueError(f"transform {transform!r} applies only to forecasts")
+                raise InputError(f"transform {transform!r} applies only to forecasts")
             return [None]
         seen = self.filled[: self.validation_end]
         if transform != "auto":
             if transform == "growth" and seen.min() <= 0:
-                raise ValueError('transform "growth" needs a positive series')
+                raise InputError('transform "growth" needs a positive series')
             return [Framing(transform, outputs)]
         train, validation = seen[: self.train_end], seen[self.train_end :]
         outside = ((validation < train.min(axis=0)) | (validation > train.max(axis=0))).mean(axis=0)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import hardware
+from ..errors import InputError
 from ..reservoirs import Reservoir, reservoir_from_dict
 from ..sampling import Sampler, resolve_backend
 from .features import Measurement, lagged, products, quantum_features
@@ -119,7 +120,7 @@ class Design:
         """Each group's request to a device; a run folder gives its ``keys`` and ``calibration``."""
         shots, window, v = execution.shots, self.window, self.scaler(inputs)
         if shots is None or window is None:
-            raise ValueError("a device needs a number of shots")
+            raise InputError("a device needs a number of shots")
         return [
             sampler.request(
                 v,

@@ -17,6 +17,7 @@ from sklearn.utils.validation import (
 )
 
 from .._checks import as_columns, one_of, real
+from ..errors import InputError
 from ..reservoirs import RandomReinitReservoir, Reservoir, check_reservoir
 from ..sampling import resolve_backend
 from .features import feature_names
@@ -191,7 +192,7 @@ class ReservoirFeatures(TransformerMixin, _ReservoirEstimator):
         inputs, recipe = validate_data(self, _as_table(X), dtype=float), self._recipe()
         supervised = recipe.reservoir.search > 0 and not self._given()
         if supervised and (y is None or len(y) != len(inputs)):
-            raise ValueError("a search needs y, with one target for each row of X")
+            raise InputError("a search needs y, with one target for each row of X")
         problem = self._problem(inputs, as_columns("y", y) if supervised else inputs)
         design = select(problem, recipe, self._given(), supervised=supervised)
         return self._adopt(Model(design, recipe, None, warmup_steps(design, problem, recipe)))
@@ -273,7 +274,7 @@ class QRCClassifier(ClassifierMixin, _ReservoirEstimator):
             return self._train(self._problem(inputs, self._indicators(labels)), recipe)
         sequences, targets = _sequences(X), self._indicators(column_or_1d(y))
         if len(sequences) != len(targets):
-            raise ValueError(f"there are {len(sequences)} sequences and {len(targets)} labels")
+            raise InputError(f"there are {len(sequences)} sequences and {len(targets)} labels")
         self.n_features_in_ = sequences[0].shape[1]
         recipe = recipe.changed(execution={"window": recipe.execution.window or _SEQUENCE_WINDOW})
         # Sequences have no order, and often come sorted by class.
@@ -285,7 +286,7 @@ class QRCClassifier(ClassifierMixin, _ReservoirEstimator):
         check_classification_targets(labels)
         self.classes_, index = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
-            raise ValueError("y holds one class; a classifier needs at least two")
+            raise InputError("y holds one class; a classifier needs at least two")
         return np.eye(len(self.classes_))[index]
 
     def _votes(self, X: Any, history: Any) -> np.ndarray:
@@ -294,7 +295,7 @@ class QRCClassifier(ClassifierMixin, _ReservoirEstimator):
             return self.model_.predict(*self._series(X, history))
         inputs, spans = _end_to_end(_sequences(X), self.model_.recipe)
         if history is not None or inputs.shape[1] != self.n_features_in_:
-            raise ValueError(f"sequences need {self.n_features_in_} column(s), and take no history")
+            raise InputError(f"sequences need {self.n_features_in_} column(s), and take no history")
         problem = Problem(inputs, spans, 0, 0, spans=spans)
         return self.model_.outputs(
             problem.pooled(self.model_.features(inputs, problem.rows())), inputs
@@ -328,7 +329,7 @@ def _sequences(X: Any) -> list[np.ndarray]:
     )
     sequences = [as_columns("each sequence", sequence) for sequence in listed]
     if len({sequence.shape[1] for sequence in sequences}) != 1:
-        raise ValueError("there must be sequences, and all must have the same columns")
+        raise InputError("there must be sequences, and all must have the same columns")
     return sequences
 
 

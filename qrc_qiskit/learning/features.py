@@ -8,6 +8,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from .._checks import require_memory
+from ..errors import InputError
 from ..sampling import Exact, Samples
 from .settings import ReadoutSettings, require_shots
 
@@ -31,7 +32,7 @@ def feature_count(sizes: Sequence[int], readout: ReadoutSettings, columns: int =
     count += math.comb(readout.lags * columns + readout.degree, readout.degree) - 1
     count += sum(math.comb(size, 2) for size in sizes) if readout.zz else 0
     if count > MAX_FEATURES:
-        raise ValueError(
+        raise InputError(
             f"this readout has {count:,} features, and the limit is {MAX_FEATURES:,}; lower the "
             'degree, or use kind "linear"'
         )

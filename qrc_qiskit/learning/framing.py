@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..errors import InputError
+
 # Name: (what the reservoir reads, what the readout predicts).
 FRAMINGS = {
     "level": ("level", "level"),
@@ -19,7 +21,7 @@ def carried_forward(values: np.ndarray) -> np.ndarray:
     if known.all():
         return values
     if not known[0].all():
-        raise ValueError(
+        raise InputError(
             "the first row has a missing value, and nothing before it to carry forward"
         )
     latest = np.maximum.accumulate(np.where(known, np.arange(len(values))[:, None], 0))

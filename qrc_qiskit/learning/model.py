@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import hardware, storage
 from .._checks import whole
+from ..errors import InputError
 from ..sampling import Samples, resolve_backend
 from .design import Design
 from .features import Measurement
@@ -46,7 +47,7 @@ class Training:
             from .shot_noise import ShotNoise
 
             if problem.spans is not None:
-                raise ValueError("deploy_shots does not apply to whole sequences")
+                raise InputError("deploy_shots does not apply to whole sequences")
             noise = ShotNoise([group[self.seen] for group in measured], readout, recipe.seed)  # type: ignore[misc]
             shift = noise.shift(self.features[self.train], readout.deploy_shots)
         self.fitter = Fitter(readout, sum(design.sizes), shift)
@@ -125,7 +126,7 @@ class Model:
     def outputs(self, features: np.ndarray, current: np.ndarray) -> np.ndarray:
         """Predictions in the user's units, from features and the series' values at their rows."""
         if self.readout is None:
-            raise ValueError("this model has features but no readout")
+            raise InputError("this model has features but no readout")
         readings = self.readout(features)
         return self.framing.forecast(current, readings) if self.framing else readings
 
@@ -141,9 +142,9 @@ class Model:
         """
         assert self.readout is not None
         if self.framing is None and "targets" in self.labels:
-            raise ValueError("this run's targets are not its next inputs, so it cannot generate")
+            raise InputError("this run's targets are not its next inputs, so it cannot generate")
         if len(self.readout.intercept) != series.shape[1]:
-            raise ValueError(
+            raise InputError(
                 f"closed-loop generation feeds outputs back as inputs, but the model has "
                 f"{series.shape[1]} input(s) and {len(self.readout.intercept)} output(s)"
             )
@@ -191,7 +192,7 @@ class Model:
             arrays = {name: np.array(stored[name]) for name in names if stored[name]}
             readout = Readout(ridge=stored["ridge"], **arrays)
         framing = record["framing"] and Framing(**record["framing"])
-        design, recipe = Design.from_dict(record["design"]), Recipe.parse(values)
+        design, recipe = Design.from_dict(record["design"]), Recipe.stored(values)
         return cls(design, recipe, readout, record["warmup"], framing, record["labels"])
 
     @classmethod
@@ -206,7 +207,7 @@ class Model:
             execution.setdefault("backend", str(path.with_name("calibration.json")))
         model = model.executed(**execution)
         if model.recipe.execution.backend is None:
-            raise ValueError(
+            raise InputError(
                 "this model ran on a backend object, which is not stored; give backend"
             )
         return model

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from .._checks import as_columns, real, whole
+from ..errors import InputError
 from ..sampling import MAX_SHOTS, Samples
 from .features import feature_count, quantum_features
 from .readouts import Moments
@@ -59,15 +60,15 @@ class ShotPlanner:
             self._features = np.column_stack([self._features, classical])
         self.steps, self._count = self._features.shape
         if len(self._targets) != self.steps:
-            raise ValueError(
+            raise InputError(
                 f"there are {self.steps} steps of shots and {len(self._targets)} targets"
             )
         if self.steps < (least := 3 * self._count + _FOLDS):
-            raise ValueError(
+            raise InputError(
                 f"a pilot of {self._count} features needs {least} steps; got {self.steps}"
             )
         if not self._targets.std(axis=0).all():
-            raise ValueError("the targets are constant, so NMSE is undefined")
+            raise InputError("the targets are constant, so NMSE is undefined")
         self._noise = ShotNoise(measured, readout)
         self.unit = 1.0  # multiplies every NMSE, to express it on another scale
         self._estimates: dict[float, float] = {}
@@ -82,7 +83,7 @@ class ShotPlanner:
     ) -> "ShotPlanner":
         """For a model's own readout and features, of which any lagged inputs come last."""
         if readout.box or readout.kind == "multiplexed":
-            raise ValueError("the planner covers free linear and polynomial readouts")
+            raise InputError("the planner covers free linear and polynomial readouts")
         sizes = [group.qubits for group in samples]
         quantum = feature_count(sizes, readout.model_copy(update={"lags": 0}))
         return cls(samples, targets, readout.degree, zz=readout.zz, classical=features[:, quantum:])
@@ -126,7 +127,7 @@ class ShotPlanner:
         """The fewest shots that are predicted to reach ``nmse``."""
         nmse = real("nmse", nmse, 0, strict=True)
         if (best := self.predict(MAX_SHOTS, train_steps)) > nmse:
-            raise ValueError(
+            raise InputError(
                 f"no number of shots is predicted to reach an NMSE of {nmse:g}; the best "
                 f"is {best:.3g}"
             )
@@ -163,7 +164,7 @@ class ShotPlanner:
         loading = real("seconds_per_step", seconds_per_step, 0) / price  # in shots
         most = min(int(total // (self._count + 3) - loading), MAX_SHOTS)
         if most < self._degree:
-            raise ValueError(
+            raise InputError(
                 f"{seconds:g} s buys {total} shots, too few to fit {self._count} features"
             )
         cap = total if max_steps is None else whole("max_steps", max_steps)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..errors import InputError
+
 
 def nmse(truth: np.ndarray, predictions: np.ndarray) -> float:
     """Mean squared error over the truth's variance, averaged over columns, without NaN rows."""
@@ -11,7 +13,7 @@ def nmse(truth: np.ndarray, predictions: np.ndarray) -> float:
     known = ~np.isnan(truth).any(axis=1)
     variance = truth[known].var(axis=0) if known.any() else np.zeros(1)
     if not (variance > 1e-28 * np.square(truth[known]).max(initial=0)).all():
-        raise ValueError("the targets to score are constant or missing, so NMSE is undefined")
+        raise InputError("the targets to score are constant or missing, so NMSE is undefined")
     return float((np.square(predictions - truth)[known].mean(axis=0) / variance).mean())
 
 
@@ -44,7 +46,7 @@ class Problem:
         train = known[(known >= warmup) & (known < self.train_end)]
         validation = known[known >= self.train_end]
         if not len(train) or not len(validation):
-            raise ValueError(
+            raise InputError(
                 f"after a warmup of {warmup} and any missing targets, {len(train)} training and "
                 f"{len(validation)} validation samples are left; each part needs some"
             )

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import sampling
 from .._progress import announce, track
+from ..errors import InputError
 from ..reservoirs import Reservoir
 from ..sampling import MAX_WINDOW, Exact, Sampler, choose_window, resolve_backend, trotterised
 from ..simulation import engine_name
@@ -146,7 +147,7 @@ def select(
     for one, fraction in first.groups:
         Sampler(one, backend, recipe.execution.options, fraction).check()
     if (len(designs) > 1 or first.window is None) and None in map(engine_name, first.ideal):
-        raise ValueError(
+        raise InputError(
             f"{max(first.sizes)} qubits are too many to simulate exactly, as a search needs; use "
             'topology "chain", or set search = 0 and a window'
         )

@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from .._checks import suggestion
+from ..errors import InputError
 from ..reservoirs import (
     PartialTraceReservoir,
     RandomReinitReservoir,
@@ -32,7 +33,7 @@ def _word(value: Any) -> Any:
 
 def _count(value: Any) -> Any:
     if isinstance(value, bool):
-        raise ValueError("should be a number")
+        raise InputError("should be a number")
     return value
 
 
@@ -64,7 +65,7 @@ class Section(BaseModel):
             for key, value in values.items()
         }
         if len(plain) < len(values):
-            raise ValueError("a key is given twice, in different spellings")
+            raise InputError("a key is given twice, in different spellings")
         for key in plain.keys() - cls.model_fields.keys():
             homes = [
                 f"under [{name}]" for name, part in _SECTIONS.items() if key in part.model_fields
@@ -73,7 +74,7 @@ class Section(BaseModel):
                 key in Recipe.model_fields
             )
             hint = f"it belongs {homes[0]}" if homes else suggestion(key, cls.model_fields)
-            raise ValueError(f"unknown key {key!r}; {hint}")
+            raise InputError(f"unknown key {key!r}; {hint}")
         return plain
 
     @classmethod
@@ -89,9 +90,12 @@ class Section(BaseModel):
             for p in map(str, fault["loc"])
             if re.fullmatch(r"[a-z_][a-z0-9_]*", p) and p not in ("str", "int", "float", "bool")
         )
-        message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        cause = fault.get("ctx", {}).get("error")
+        if isinstance(cause, Exception) and not isinstance(cause, InputError):
+            raise cause  # a fault of ours, which pydantic took for the user's
+        message = str(cause) if cause else fault["msg"].removeprefix("Input ")
         got = "" if isinstance(fault["input"], dict) else f"; got {fault['input']!r:.60}"
-        raise ValueError(f"{place}: {message}{got}".removeprefix(": "))
+        raise InputError(f"{place}: {message}{got}".removeprefix(": "))
 
 
 class ReservoirSettings(Section):
@@ -119,17 +123,17 @@ class ReservoirSettings(Section):
     def _consistent(self) -> Self:
         drawn = self.draw(0)
         if isinstance(drawn.base, PartialTraceReservoir) and not drawn.base.couplings[0].any():
-            raise ValueError("nothing couples to the ancilla, qubit 0, so no input would get in")
+            raise InputError("nothing couples to the ancilla, qubit 0, so no input would get in")
         if self.couplings is not None:
             if "qubits" in self.model_fields_set and drawn.qubits != self.qubits:
-                raise ValueError(f"qubits is {self.qubits}, but couplings is for {drawn.qubits}")
+                raise InputError(f"qubits is {self.qubits}, but couplings is for {drawn.qubits}")
             if self.copies > 1:
-                raise ValueError("copies are drawn at random, so couplings cannot be given")
+                raise InputError("copies are drawn at random, so couplings cannot be given")
             self.__dict__["qubits"] = drawn.qubits
         if self.kind == "ptr" and (self.sigma is not None or self.alpha != 0.2):
-            raise ValueError('alpha and sigma belong to kind = "rrr"')
+            raise InputError('alpha and sigma belong to kind = "rrr"')
         if self.fitted_gates and self.trotter_steps is not None:
-            raise ValueError('fitted_gates imitates an exponential; set trotter_steps = "exact"')
+            raise InputError('fitted_gates imitates an exponential; set trotter_steps = "exact"')
         input_domain(self.kind, self.epsilon)
         return self
 
@@ -242,8 +246,13 @@ class Recipe(Section):
         )
         require_shots(min(shots or math.inf, deployed or math.inf), degree)
         if deployed is not None and (shots or 0) < 4 * degree:
-            raise ValueError(f"deploy_shots needs training shots, at least {4 * degree} of them")
+            raise InputError(f"deploy_shots needs training shots, at least {4 * degree} of them")
         return self
+
+    @classmethod
+    def stored(cls, values: dict[str, Any]) -> Self:
+        """Read the settings of a stored model or run."""
+        return cls.parse(values)
 
     def changed(self, **sections: Any) -> Self:
         """A checked copy, such as ``changed(seed=1, execution={"shots": 64})``."""
@@ -260,7 +269,7 @@ class Recipe(Section):
 def require_shots(shots: float, degree: int) -> None:
     """An unbiased product takes each factor from another shot."""
     if shots < degree:
-        raise ValueError(
+        raise InputError(
             f"a readout of degree {degree} needs at least {degree} shots for unbiased products; "
             f"got {shots:g}"
         )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh
 
+from ..errors import InputError
 from ..sampling import Samples
 from .features import quantum_features
 from .settings import ReadoutSettings
@@ -26,7 +27,7 @@ class ShotNoise:
     ) -> None:
         self.shots, self._degree = measured[0].shots, readout.degree
         if self.shots < 4 * self._degree:
-            raise ValueError(
+            raise InputError(
                 f"measuring shot noise at degree {self._degree} needs at least "
                 f"{4 * self._degree} shots; got {self.shots}"
             )

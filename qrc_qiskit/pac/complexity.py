@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from .._checks import real
+from ..errors import InputError
 from .concepts import ConceptClass
 from .distances import rate
 from .learners import make_learner
@@ -98,7 +99,7 @@ def sample_complexity(
         )
     sources = {"unambiguous": "Theorem 2", "helstrom": "Proposition 2", "appendix_d": "Appendix D"}
     for name, source in sources.items():
-        with suppress(ValueError):  # each learner refuses the classes that it does not fit
+        with suppress(InputError):  # each learner refuses the classes that it does not fit
             upper[source] = make_learner(name, concepts).guarantee(epsilon, delta)
     copies = concepts.copies_needed
     return SampleComplexity(

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._checks import finite_array, real, require_memory, whole
 from .._progress import track
+from ..errors import InputError
 from .distances import rate
 from .rates import Pair, Witness
 
@@ -33,7 +34,7 @@ class ConceptClass:
         self.gram = self.states.conj() @ self.states.T
         same = np.argwhere(np.triu(np.abs(self.gram), 1) > 1 - 1e-12)
         if len(same):
-            raise ValueError(f"states {same[0, 0]} and {same[0, 1]} are the same, up to a phase")
+            raise InputError(f"states {same[0, 0]} and {same[0, 1]} are the same, up to a phase")
         # An isometry onto the span changes no overlap, and makes the dimension irrelevant.
         self.coordinates = np.linalg.qr(self.states.T).R.T
 
@@ -52,7 +53,7 @@ class ConceptClass:
                 (*old, new) for old in shattered for new in range(max(old, default=-1) + 1, size)
             ]
             if len(larger) * (count + 200) > _MAX_VC_WORK:
-                raise ValueError(
+                raise InputError(
                     f"the VC dimension is at least {dimension}, but the {len(larger):,} "
                     "larger sets "
                     f"are too many to try; the limit is {int(_MAX_VC_WORK // (count + 200)):,}"
@@ -103,7 +104,7 @@ class ConceptClass:
     def examples_sufficient(self, epsilon: float, delta: float, copies: int = 1) -> int:
         """Each unambiguous measurement rules out a bad concept with chance ``epsilon lambda``."""
         if not (success := self.least_eigenvalue(copies)):
-            raise ValueError(f"the states are linearly dependent with copies = {copies}")
+            raise InputError(f"the states are linearly dependent with copies = {copies}")
         rivals = max(len(self.concepts) - 1, delta)
         return max(1, math.ceil(math.log(rivals / delta) / -math.log1p(-epsilon * success)))
 
@@ -114,7 +115,7 @@ class ConceptClass:
             np.full(size, 1 / size) if weights is None else finite_array("distribution", weights)
         )
         if found.shape != (size,) or found.min() < 0 or abs(found.sum() - 1) > 1e-6:
-            raise ValueError(
+            raise InputError(
                 f"a distribution must be {size} probabilities that sum to 1; got {weights}"
             )
         return found / found.sum()
@@ -124,7 +125,7 @@ class ConceptClass:
         if np.ndim(concept) == 0:
             return self.concepts[whole("concept", concept, 0, len(self.concepts) - 1)]
         if list(concept) not in self.concepts.tolist():
-            raise ValueError(f"the class has no concept {list(concept)}")
+            raise InputError(f"the class has no concept {list(concept)}")
         return np.array(concept, dtype=int)
 
     def example_state(self, concept: Any, distribution: Any = None) -> np.ndarray:
@@ -142,7 +143,7 @@ class ConceptClass:
         for (i, a), (j, b) in combinations(enumerate(words), 2):
             found[frozenset((a & ~b, b & ~a)), frozenset((a & b, everything ^ (a | b)))] = i, j
             if len(found) > MAX_PAIRS:
-                raise ValueError(
+                raise InputError(
                     "Lambda and B need an optimisation for each distinct pair of "
                     "concepts, and the "
                     f"limit is {MAX_PAIRS:,} pairs (all labellings of 7 states)"
@@ -159,7 +160,7 @@ class ConceptClass:
         """The concepts and distributions that attain Lambda(alpha), equation (13)."""
         alpha = real("alpha", alpha, 0, 1, strict=True)
         if len(self.concepts) < 2:
-            raise ValueError("a single concept has no other to be told from")
+            raise InputError("a single concept has no other to be told from")
         best = self.indistinguishable(alpha)
         pairs = sorted(self._pairs, key=lambda pair: pair.least_rate(alpha))
         for pair in track(pairs, "Comparing concepts"):
@@ -186,27 +187,27 @@ class ConceptClass:
 def _checked_states(states: Any) -> np.ndarray:
     rows = finite_array("states", states, complex)
     if rows.ndim != 2 or not rows.size:
-        raise ValueError(f"states must be rows of amplitudes; got shape {rows.shape}")
+        raise InputError(f"states must be rows of amplitudes; got shape {rows.shape}")
     whole("the number of states", len(rows), 1, MAX_STATES)
     norms = np.linalg.norm(rows, axis=1)
     if (wrong := np.flatnonzero(np.abs(norms - 1) > 1e-6)).size:
-        raise ValueError(f"state {wrong[0]} is not normalised: its norm is {norms[wrong[0]]:.7g}")
+        raise InputError(f"state {wrong[0]} is not normalised: its norm is {norms[wrong[0]]:.7g}")
     return rows / norms[:, None]
 
 
 def _checked_concepts(concepts: Any, size: int) -> np.ndarray:
     if (count := 2**size if concepts is None else len(concepts)) > MAX_CONCEPTS:
-        raise ValueError(
+        raise InputError(
             f"{count:,} concepts are too many to enumerate; the limit is {MAX_CONCEPTS:,}"
         )
     rows = finite_array(
         "concepts", list(product((0, 1), repeat=size)) if concepts is None else concepts
     )
     if rows.ndim != 2 or rows.shape[1] != size or not len(rows):
-        raise ValueError(
+        raise InputError(
             f"each concept needs {size} labels, one for each state; got shape {rows.shape}"
         )
     if not np.isin(rows, (0, 1)).all():
-        raise ValueError("labels must be 0 or 1")
+        raise InputError("labels must be 0 or 1")
     _, first = np.unique(rows, axis=0, return_index=True)
     return rows[np.sort(first)].astype(int)  # a class is a set

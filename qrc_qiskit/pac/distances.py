@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from .._checks import finite_array
+from ..errors import InputError
 
 Spectrum = tuple[np.ndarray, np.ndarray]
 
@@ -20,12 +21,12 @@ def support(state: Any) -> Spectrum:
         or matrix.shape != matrix.T.shape
         or not np.allclose(matrix, matrix.conj().T)
     ):
-        raise ValueError(
+        raise InputError(
             f"a state must be amplitudes or a Hermitian matrix; got shape {matrix.shape}"
         )
     values, vectors = np.linalg.eigh(matrix)
     if abs(values.sum() - 1) > 1e-6 or values[0] < -1e-8:
-        raise ValueError(
+        raise InputError(
             f"a state must be positive with trace 1; got trace {values.sum():.6g} and least "
             f"eigenvalue {values[0]:.3g}"
         )
@@ -56,7 +57,7 @@ def rate(overlap: float) -> float:
 def _spectra(rho: Any, sigma: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     (first, left), (second, right) = support(rho), support(sigma)
     if len(left) != len(right):
-        raise ValueError(f"the states have dimensions {len(left)} and {len(right)}")
+        raise InputError(f"the states have dimensions {len(left)} and {len(right)}")
     return first, second, left.conj().T @ right
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._checks import one_of
 from .._progress import track
+from ..errors import InputError
 from .concepts import ConceptClass
 
 _HALF = math.sqrt(0.5)
@@ -28,7 +29,7 @@ def ket(label: str) -> np.ndarray:
     factors = re.findall(r"[+-][yi]|.", label.strip("|>\u27e9 ").replace(" ", "")) or [""]
     vectors = [_KETS[one_of("state", factor.replace("i", "y"), _KETS)] for factor in factors[:20]]
     if len(factors) > 20:
-        raise ValueError(f"a named state has at most 20 qubits; got {len(factors)}")
+        raise InputError(f"a named state has at most 20 qubits; got {len(factors)}")
     return reduce(np.kron, vectors, np.ones(1, dtype=complex))
 
 

@@ -15,6 +15,7 @@ from qiskit.circuit.library import StatePreparation, UCRYGate
 from scipy.linalg import polar
 
 from .._checks import one_of, whole
+from ..errors import InputError
 from .concepts import ConceptClass
 from .examples import paper_class
 
@@ -75,7 +76,7 @@ class Helstrom(Learner):
 
     def __init__(self, concepts: ConceptClass) -> None:
         if len(concepts.states) != 2:
-            raise ValueError(
+            raise InputError(
                 f"the {self.name} learner needs two states; got {len(concepts.states)}"
             )
         super().__init__(concepts)
@@ -145,7 +146,7 @@ class Unambiguous(Learner):
         self.copies = whole("copies", copies, 1, MAX_COPIES)
         self.name = "unambiguous" if copies == 1 else "copies"
         if not concepts.least_eigenvalue(copies):
-            raise ValueError(
+            raise InputError(
                 f"with {copies} copy or copies the states are linearly dependent, so none can be "
                 f"named for certain; the copies learner with {concepts.copies_needed} can"
             )
@@ -178,7 +179,7 @@ class Unambiguous(Learner):
         (example,), memory = examples, self._memory
         width = memory + (example.num_qubits if self.copies > 1 else 1)
         if width > MAX_WIDTH:
-            raise ValueError(f"this learner's circuit has {width} qubits; the limit is {MAX_WIDTH}")
+            raise InputError(f"this learner's circuit has {width} qubits; the limit is {MAX_WIDTH}")
         circuit, (folds, final) = QuantumCircuit(width), self._stages
         circuit.compose(example, range(example.num_qubits), inplace=True)
         for fold in folds:
@@ -208,7 +209,7 @@ class AppendixD(Learner):
             same = sorted(self._hypotheses.tolist()) == sorted(concepts.concepts.tolist())
             if same and overlaps.max(axis=1).min() > 1 - 1e-9:
                 return
-        raise ValueError("the appendix_d learner needs states 0, +, +y, 1 and concepts 0101, 0011")
+        raise InputError("the appendix_d learner needs states 0, +, +y, 1 and concepts 0101, 0011")
 
     def guarantee(self, epsilon: float, delta: float) -> int:
         return math.ceil(4 * math.log(1 / delta) / epsilon**2)
@@ -231,6 +232,6 @@ def make_learner(name: str, concepts: ConceptClass, copies: int | None = None) -
     if one_of("learner", name, LEARNERS) == "copies":
         return Unambiguous(concepts, concepts.copies_needed if copies is None else copies)
     if copies not in (None, 1):
-        raise ValueError(f'the {name} learner takes one copy of each example; use "copies"')
+        raise InputError(f'the {name} learner takes one copy of each example; use "copies"')
     kinds = {"helstrom": Helstrom, "voting": Voting, "unambiguous": Unambiguous}
     return kinds.get(name, AppendixD)(concepts)

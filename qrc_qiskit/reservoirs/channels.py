@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._checks import whole
+from ..errors import InputError
 
 # (name, qubits, parameters), with the name one of u, cx, reset and measure.
 Operation = tuple[str, tuple[int, ...], tuple[float, ...]]
@@ -27,13 +28,13 @@ class CircuitChannels:
             and len(circuits) == 2
             and all(isinstance(circuit, QuantumCircuit) for circuit in circuits)
         ):
-            raise ValueError(
+            raise InputError(
                 "base must be a PartialTraceReservoir or a pair of circuits (T0, T1); "
                 f"got {type(circuits).__name__}"
             )
         sizes = {circuit.num_qubits - circuit.num_ancillas for circuit in circuits}
         if qubits is None and len(sizes) > 1:
-            raise ValueError(f"T0 and T1 act on {sorted(sizes)} qubits; say how many with qubits=")
+            raise InputError(f"T0 and T1 act on {sorted(sizes)} qubits; say how many with qubits=")
         return cls(
             whole("qubits", min(sizes) if qubits is None else qubits, 1, min(sizes)),
             max(circuit.num_qubits for circuit in circuits),
@@ -55,16 +56,16 @@ def _operations(label: str, circuit: Any) -> tuple[Operation, ...]:
     from qiskit.transpiler import TranspilerError
 
     if circuit.parameters:
-        raise ValueError(f"{label} has unbound parameters; assign them first")
+        raise InputError(f"{label} has unbound parameters; assign them first")
     if circuit.has_control_flow_op():
-        raise ValueError(f"{label} has control flow; write it with controlled gates and resets")
+        raise InputError(f"{label} has control flow; write it with controlled gates and resets")
     try:
         # A step acts on the state that the last one left, so no qubit may be assumed to be 0.
         flat = transpile(
             circuit, basis_gates=["u", "cx"], optimization_level=0, qubits_initially_zero=False
         )
     except TranspilerError as error:
-        raise ValueError(f"{label} must consist of gates, resets and measurements") from error
+        raise InputError(f"{label} must consist of gates, resets and measurements") from error
     ancillas = set(circuit.ancillas)
     order = sorted(range(circuit.num_qubits), key=lambda index: circuit.qubits[index] in ancillas)
     place = {flat.qubits[index]: position for position, index in enumerate(order)}

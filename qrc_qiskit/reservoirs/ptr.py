@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import finite_array, real, whole
+from ..errors import InputError
 from .formula import Exchange, merged, trotter_layer
 from .states import StartState
 from .topologies import MAX_QUBITS, Edge, Topology, topology_edges
@@ -97,7 +98,7 @@ class PartialTraceReservoir:
     def layer(self) -> list[Exchange]:
         """The gates of one Trotter step."""
         if self.trotter_steps is None:
-            raise ValueError("the exact exponential has no gates; set trotter_steps")
+            raise InputError("the exact exponential has no gates; set trotter_steps")
         if self.gates is not None:
             return list(self.gates)
         angles = (self.couplings + self.couplings.T) * (self.time / self.trotter_steps)
@@ -139,16 +140,16 @@ class PartialTraceReservoir:
 def _upper_triangle(couplings: Any) -> np.ndarray:
     matrix = finite_array("couplings", couplings)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
-        raise ValueError(
+        raise InputError(
             f"couplings must be square, of shape (n+1, n+1) with n >= 1; got {matrix.shape}"
         )
     whole("the number of qubits", len(matrix) - 1, 1, MAX_QUBITS)
     if matrix.diagonal().any():
-        raise ValueError("couplings must have a zero diagonal: no qubit couples to itself")
+        raise InputError("couplings must have a zero diagonal: no qubit couples to itself")
     upper, lower = np.triu(matrix), np.triu(matrix.T)
     if lower.any() and np.abs(upper - lower).max() > 1e-12:
         row, column = np.argwhere(np.abs(upper - lower) > 1e-12)[0]
-        raise ValueError(
+        raise InputError(
             f"couplings must be upper-triangular or symmetric; [{row}, {column}] is "
             f"{upper[row, column]:g} and [{column}, {row}] is {lower[row, column]:g}"
         )

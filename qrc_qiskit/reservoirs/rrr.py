@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import real
+from ..errors import InputError
 from .channels import CircuitChannels
 from .ptr import PartialTraceReservoir
 from .states import StartState
@@ -32,7 +33,7 @@ class RandomReinitReservoir:
         if not isinstance(base, PartialTraceReservoir | CircuitChannels):
             base = CircuitChannels.from_circuits(base, qubits)
         elif qubits not in (None, base.qubits):
-            raise ValueError(f"qubits is {qubits}, but the base reservoir has {base.qubits}")
+            raise InputError(f"qubits is {qubits}, but the base reservoir has {base.qubits}")
         self.__dict__.update(
             base=base, alpha=real("alpha", alpha, 0, 1), sigma=StartState.parse(sigma, base.qubits)
         )
@@ -56,7 +57,7 @@ class RandomReinitReservoir:
     def shortened(self, fraction: float) -> "RandomReinitReservoir":
         """The step that stops after ``fraction`` of the evolution time."""
         if isinstance(self.base, CircuitChannels):
-            raise ValueError("virtual nodes divide an evolution time, which circuits do not have")
+            raise InputError("virtual nodes divide an evolution time, which circuits do not have")
         return RandomReinitReservoir(self.base.shortened(fraction), self.alpha, self.sigma)
 
     def length_weights(self, window: int) -> np.ndarray:
@@ -88,7 +89,7 @@ Reservoir = PartialTraceReservoir | RandomReinitReservoir
 def check_reservoir(reservoir: Any) -> None:
     """Refuse anything but a reservoir."""
     if not isinstance(reservoir, Reservoir):
-        raise ValueError(
+        raise InputError(
             "reservoir must be a PartialTraceReservoir or a RandomReinitReservoir; "
             f"got {type(reservoir).__name__}"
         )

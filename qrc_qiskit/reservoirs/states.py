@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import finite_array
+from ..errors import InputError
 
 _TOLERANCE = 1e-8
 
@@ -29,23 +30,23 @@ class StartState:
             if sigma == "mixed":
                 return cls((0.5,) * qubits)
             if len(sigma) != qubits or set(sigma) - {"0", "1"}:
-                raise ValueError(f'sigma must be "mixed" or {qubits} bits; got {sigma!r}')
+                raise InputError(f'sigma must be "mixed" or {qubits} bits; got {sigma!r}')
             return cls(tuple(float(bit) for bit in reversed(sigma)))
         state = finite_array("sigma", sigma, complex)
         size = 2**qubits
         if state.shape not in ((size,), (size, size)):
-            raise ValueError(
+            raise InputError(
                 f"sigma must have shape ({size},) or ({size}, {size}) for {qubits} qubits; "
                 f"got {state.shape}"
             )
         matrix = np.outer(state, state.conj()) if state.ndim == 1 else state.copy()
         trace = np.trace(matrix).real
         if abs(trace - 1) > _TOLERANCE:
-            raise ValueError(f"sigma must be normalised; its trace is {trace:.9g}")
+            raise InputError(f"sigma must be normalised; its trace is {trace:.9g}")
         if not np.allclose(matrix, matrix.conj().T, rtol=0, atol=_TOLERANCE):
-            raise ValueError("sigma must be Hermitian")
+            raise InputError("sigma must be Hermitian")
         if np.linalg.eigvalsh(matrix)[0] < -_TOLERANCE:
-            raise ValueError("sigma must be positive semidefinite; it has a negative eigenvalue")
+            raise InputError("sigma must be positive semidefinite; it has a negative eigenvalue")
         matrix.flags.writeable = False
         return cls(matrix=matrix)
 

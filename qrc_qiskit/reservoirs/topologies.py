@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations, pairwise
 
 from .._checks import one_of, whole
+from ..errors import InputError
 
 Edge = tuple[int, int]
 Topology = str | Sequence[Sequence[int]]
@@ -49,10 +50,10 @@ def _checked_edges(edges: Sequence[Sequence[int]], qubits: int) -> list[list[int
     checked = []
     for edge in edges:
         if not hasattr(edge, "__len__") or len(edge) != 2 or edge[0] == edge[1]:
-            raise ValueError(f"each edge of a topology must join two qubits; got {edge!r}")
+            raise InputError(f"each edge of a topology must join two qubits; got {edge!r}")
         checked.append([whole(f"each end of edge {edge}", end, 0, qubits) for end in edge])
     if not checked:
-        raise ValueError("the topology has no edges")
+        raise InputError("the topology has no edges")
     return checked
 
 

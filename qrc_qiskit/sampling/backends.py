@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from .. import hardware, storage, synthesis
 from .._checks import suggestion
+from ..errors import InputError
 
 if TYPE_CHECKING:
     from ..hardware import Provider
@@ -30,7 +31,7 @@ class Backend:
         """The target and its calibration. A remote one is fetched on first use."""
         if self.provider is None:
             if self.known_device is None:
-                raise ValueError(f'{self.name!r} is no device; try a fake such as "fake_boston"')
+                raise InputError(f'{self.name!r} is no device; try a fake such as "fake_boston"')
             return self.known_device
         with hardware.service_errors(f"reading the calibration of {self.name}"):
             return synthesis.Device.from_backend(self.provider.backend)
@@ -76,7 +77,7 @@ def resolve_backend(backend: Any) -> Backend:
         return _fake(name)
     if name.startswith("ibm_"):
         return Backend(name, "remote", provider=hardware.IBMProvider(name))
-    raise ValueError(
+    raise InputError(
         f'unknown backend {name!r}; use "numpy", "aer", a fake such as "fake_boston", a device '
         'such as "ibm_boston", or a saved calibration (.json)'
     )
@@ -89,7 +90,7 @@ def _fake(name: str) -> Backend:
     classes = vars(fake_provider).values()
     fakes = {fake.backend_name: fake for fake in classes if getattr(fake, "backend_name", None)}
     if name not in fakes:
-        raise ValueError(f"unknown fake backend {name!r}; {suggestion(name, fakes)}")
+        raise InputError(f"unknown fake backend {name!r}; {suggestion(name, fakes)}")
     return Backend(name, "noisy", synthesis.Device.from_backend(fakes[name]()))
 
 
@@ -105,7 +106,7 @@ def _from_object(backend: Any) -> Backend:
     if isinstance(backend, NoiseModel):
         return Backend("noise model", "noisy", noise_model_device(backend), backend)
     if not isinstance(backend, BackendV2):
-        raise ValueError(
+        raise InputError(
             "backend must be a name, a noise model or a Qiskit backend; got "
             f"{type(backend).__name__}"
         )

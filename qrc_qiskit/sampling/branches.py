@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ..errors import InputError
 from ..reservoirs import CircuitChannels, Reservoir
 
 MAX_CIRCUITS = 4096
@@ -31,7 +32,7 @@ def mixture(
         ending = share(left, np.where(age >= available, 1.0, reservoir.alpha))
         if ending.any():
             if (found := found + 1) > MAX_CIRCUITS:
-                raise ValueError(
+                raise InputError(
                     f"this RRR needs over {MAX_CIRCUITS} distinct circuits; use a shorter window "
                     "or a larger alpha"
                 )

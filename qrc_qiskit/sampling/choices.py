@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import real, unit_inputs
+from ..errors import InputError
 from ..reservoirs import Reservoir, check_reservoir
 from ..simulation import Simulator, engine_name, unrolled
 
@@ -16,7 +17,7 @@ _WITNESSES = 16
 
 def _require_measurable(reservoir: Reservoir, setting: str) -> None:
     if engine_name(reservoir) is None:
-        raise ValueError(
+        raise InputError(
             f"{reservoir.qubits} qubits are too many to measure the effect of {setting}; set it"
         )
 
@@ -44,7 +45,7 @@ def choose_window(reservoir: Reservoir, v: Any, tolerance: float = TOLERANCE) ->
         if everywhere.max() <= tolerance:
             return window
         witnesses = np.sort(np.argsort(everywhere)[-_WITNESSES:])
-    raise ValueError(
+    raise InputError(
         f"this reservoir forgets too slowly: no window up to {MAX_WINDOW} keeps every Z within "
         f"{tolerance:g} of the whole history's. Pass window yourself"
     )
@@ -65,7 +66,7 @@ def choose_trotter_steps(
             for count in sorted({min(30, len(rows)), len(rows)})
         ):
             return steps
-    raise ValueError(
+    raise InputError(
         f"{MAX_TROTTER_STEPS} Trotter steps do not keep every Z within {tolerance:g} of the exact "
         "exponential's; shorten the time, or set trotter_steps yourself"
     )

@@ -8,6 +8,7 @@ from scipy.optimize import least_squares
 
 from .._checks import real, whole
 from .._progress import track
+from ..errors import InputError
 from ..reservoirs import (
     PartialTraceReservoir,
     RandomReinitReservoir,
@@ -32,7 +33,7 @@ def fit_gates(reservoir: Reservoir, tolerance: float | None = None, seed: Any = 
     """
     check_reservoir(reservoir)
     if not isinstance(ptr := reservoir.base, PartialTraceReservoir):
-        raise ValueError("only a PTR's evolution can be fitted, not your own circuits")
+        raise InputError("only a PTR's evolution can be fitted, not your own circuits")
     width = 1 + whole("the qubits of a fitted circuit", ptr.qubits, 1, MAX_FITTED_QUBITS)
     exact, rng = reservoir.with_trotter_steps(None), np.random.default_rng(seed)
     fitted_on, checked_on = rng.random(_FITTED_STEPS), rng.random(_CHECKED_STEPS)
@@ -74,7 +75,7 @@ def fit_gates(reservoir: Reservoir, tolerance: float | None = None, seed: Any = 
             return candidate
     if tolerance is None:
         return rebuilt()
-    raise ValueError(
+    raise InputError(
         f"the best fitted network leaves a Z error of {least:.3g}, above {limit:g}; use "
         "Trotter steps"
     )

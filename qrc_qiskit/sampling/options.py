@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from .._checks import real, whole
+from ..errors import InputError
 from .backends import Backend
 
 
@@ -24,7 +25,7 @@ class Options:
         if self.tiles is not None:
             whole("tiles", self.tiles)
         if self.literal not in (False, True, "coins"):
-            raise ValueError(f'literal must be True, False or "coins"; got {self.literal!r}')
+            raise InputError(f'literal must be True, False or "coins"; got {self.literal!r}')
         if self.reset_error is not None:
             real("reset_error", self.reset_error, 0, 1)
         if self.budget is not None:
@@ -56,7 +57,7 @@ class Options:
         return [name for name, (is_set, applies) in checks.items() if is_set and not applies]
 
     def check(self, backend: Backend, *, is_simulated: bool = True) -> None:
-        """Raise a ``ValueError`` for the first option that :meth:`without_effect` finds."""
+        """Raise an ``InputError`` for the first option that :meth:`without_effect` finds."""
         for name in self.without_effect(backend, is_simulated=is_simulated):
             shown = 'literal="coins"' if getattr(self, name) == "coins" else name
-            raise ValueError(f"{shown} does not apply to the backend {backend.name!r}")
+            raise InputError(f"{shown} does not apply to the backend {backend.name!r}")

@@ -9,6 +9,7 @@ import numpy as np
 from .. import hardware, simulation, synthesis
 from .._checks import real, require_memory, whole
 from .._progress import track
+from ..errors import InputError
 from ..reservoirs import CircuitChannels, PartialTraceReservoir, Reservoir, check_reservoir
 from .backends import calibrated_backend, resolve_backend
 from .choices import choose_window, trotterised
@@ -104,7 +105,7 @@ class Sampler:
     @cached_property
     def _dynamics(self) -> list["simulation.Dynamics"]:
         if self.engine not in ("sectors", "general"):
-            raise ValueError(
+            raise InputError(
                 f"outcome laws need a density-matrix engine, and this runs on {self.engine}"
             )
         if not self._noisy:
@@ -145,7 +146,7 @@ class Sampler:
     def exact(self, v: Any, window: int | None, rows: Any = None, *, zz: bool = False) -> Exact:
         """The limit of infinitely many shots, under the backend's noise."""
         if self.backend.kind == "remote":
-            raise ValueError(f"{self.backend.name} is a device: it needs a number of shots")
+            raise InputError(f"{self.backend.name} is a device: it needs a number of shots")
         if self._noisy:
             return self.laws(v, window, rows).exact(zz=zz)
         series = simulation.unrolled(v, window, rows)
@@ -284,7 +285,7 @@ def _entropy(seed: Any) -> int:
     try:
         return int(np.random.default_rng(seed).integers(2**63))
     except (TypeError, ValueError):
-        raise ValueError(
+        raise InputError(
             f"seed must be a whole number from 0, a NumPy generator or None; got {seed!r}"
         ) from None
 
@@ -339,7 +340,7 @@ def sample(
         The counts of each step, and from a device also the bits in shot order.
 
     Raises:
-        ValueError: For a bad argument, an option without effect, or work beyond the budget.
+        InputError: For a bad argument, an option without effect, or work beyond the budget.
         HardwareError: If the service fails. Repeating the call sends only what is missing.
     """
     running = tiles, literal, reset_error, mitigation, decoupling, budget

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import storage
 from .._checks import require_memory, whole
+from ..errors import InputError
 from ..simulation import bit_table
 
 CALIBRATION_SHOTS = 4096
@@ -116,7 +117,7 @@ class Samples:
         assert self.calibration is not None
         zero, one = self.calibration.transpose(1, 0, 2)
         if (zero - one).min() < 0.2:
-            raise ValueError("a qubit's readout is close to random, and cannot be mitigated")
+            raise InputError("a qubit's readout is close to random, and cannot be mitigated")
         return (zero - one) / 2, (zero + one) / 2
 
     @property
@@ -259,7 +260,7 @@ class Samples:
             steps, size = samples.counts.shape
             shapes = {samples.outcomes.shape[:2], samples.tile.shape}
             if np.ptp(samples.counts.sum(axis=1)) or shapes - {(1, size), (steps, size)}:
-                raise ValueError("its arrays do not fit together")
+                raise InputError("its arrays do not fit together")
             return samples
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import real, require_memory, unit_inputs, whole
+from ..errors import InputError
 from ..reservoirs import CircuitChannels, Reservoir, check_reservoir
 from .engine import bit_table
 from .fermions import FermionChain, chain_order
@@ -31,7 +32,7 @@ def require_engine(reservoir: Reservoir) -> str:
     """:func:`engine_name`, or an error that gives the limits and the alternatives."""
     name = engine_name(reservoir)
     if name is None:
-        raise ValueError(
+        raise InputError(
             f"no exact engine holds this reservoir of {reservoir.qubits} qubits: the limit is "
             f"{MAX_SECTOR_QUBITS} ({MAX_GENERAL_WIDTH} with ancillas for your own circuits). Use "
             'topology "chain", which is exact at any width, or sample on "aer" with a given '
@@ -80,7 +81,7 @@ def unrolled(v: Any, window: int | None, rows: Any) -> tuple[np.ndarray, np.ndar
             and 0 <= chosen[0] <= chosen[-1] < length
             and (chosen[1:] > chosen[:-1]).all()
         ):
-            raise ValueError(f"rows must be increasing whole numbers from 0 to {length - 1}")
+            raise InputError(f"rows must be increasing whole numbers from 0 to {length - 1}")
         chosen = chosen.astype(np.intp)
     steps = None if window is None else whole("window", window) * columns
     return inputs.ravel(), chosen if columns == 1 else (chosen + 1) * columns - 1, steps

@@ -14,6 +14,7 @@ from qiskit.transpiler import CouplingMap, Target
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, ReadoutError, pauli_error
 
+from ..errors import InputError
 from ..synthesis import Device, Parts, is_echoed
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ class Noise:
         if model is None:
             model, qubits = _calibrated_model(tile, symmetric_readout), tuple(range(len(qubits)))
         elif not model.is_ideal() and not {*used, "measure"} & set(model.noise_instructions):
-            raise ValueError(
+            raise InputError(
                 f"the noise model has errors only on {', '.join(model.noise_instructions)}, which "
                 "the compiled reservoir does not use; add errors to gates such as cz and sx"
             )
@@ -123,7 +124,7 @@ def with_idle_dephasing(tile: "CompiledTile", t2_star: float) -> Parts:
     """
     target = tile.target
     if target.dt is None or not target.qubit_properties:
-        raise ValueError(f"t2_star needs durations and T2's, which {tile.device.name} lacks")
+        raise InputError(f"t2_star needs durations and T2's, which {tile.device.name} lacks")
     # Aer limits T2 to twice T1.
     echoed = [min(q.t2 or math.inf, 2 * (q.t1 or math.inf)) for q in target.qubit_properties]
 

@@ -6,6 +6,7 @@ import numpy as np
 from qiskit import QuantumCircuit
 from qiskit_aer import AerSimulator
 
+from ..errors import InputError
 from .noise import Noise
 
 MAX_STATEVECTOR_WIDTH = 28
@@ -32,7 +33,7 @@ def trajectory_method(circuit: QuantumCircuit) -> str:
         return "statevector"
     if mps_bytes <= _MAX_MPS_BYTES:
         return "matrix_product_state"
-    raise ValueError(
+    raise InputError(
         f"no simulator holds this circuit of {width} qubits: the limit is {MAX_STATEVECTOR_WIDTH} "
         f"for a statevector, and a matrix product state could need 10^{math.log10(mps_bytes):.0f} "
         'bytes. Use fewer qubits, a shorter window, or the noiseless topology "chain"'
@@ -59,7 +60,7 @@ def run_shots(
     simulator = AerSimulator(method=method, noise_model=noise.model)
     result = simulator.run(placed, shots=shots, seed_simulator=int(rng.integers(2**62))).result()
     if not result.success:
-        raise ValueError(f"Aer could not run the circuit: {result.status}")
+        raise InputError(f"Aer could not run the circuit: {result.status}")
     register = next(register for register in circuit.cregs if register.name == "z")
     places = [circuit.find_bit(bit).index for bit in register]
     counts = result.data(0)["counts"]

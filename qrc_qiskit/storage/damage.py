@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .._progress import log
+from ..errors import InputError
 
 
-class DamagedFile(ValueError):
+class DamagedFile(InputError):
     """A stored file is missing, empty or truncated, or it holds something else."""
 
     def __init__(self, fault: str, remedy: str | None = None) -> None:
@@ -16,7 +17,7 @@ class DamagedFile(ValueError):
         self.fault = fault
 
 
-class NewerFormat(ValueError):
+class NewerFormat(InputError):
     """A file comes from a later release. It is sound, so it must never be repaired."""
 
 

@@ -5,6 +5,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
 from .damage import DamagedFile
 from .records import read_record, write_record
 
@@ -69,7 +70,7 @@ def check_outside_runs(path: Path) -> None:
     """Refuse a path that a run folder uses, or that lies in a folder which it uses."""
     resolved = path.resolve()
     for entry in filter(is_in_run, (resolved, *resolved.parents)):
-        raise ValueError(f"{path} belongs to the run in {entry.parent}; choose another name")
+        raise InputError(f"{path} belongs to the run in {entry.parent}; choose another name")
 
 
 def check_output(path: Path, is_earlier_output: Callable[[bytes], bool] | None = None) -> None:
@@ -85,11 +86,11 @@ def check_output(path: Path, is_earlier_output: Callable[[bytes], bool] | None =
     """
     check_outside_runs(path)
     if path.exists() and not path.is_file():
-        raise ValueError(f"{path} is not a file; name the file to write")
+        raise InputError(f"{path} is not a file; name the file to write")
     if is_earlier_output is not None and path.exists():
         with path.open("rb") as file:
             start = file.read(2**16)
         if start and not is_earlier_output(start):
-            raise ValueError(
+            raise InputError(
                 f"writing would overwrite {path}, which holds something else; choose another --out"
             )

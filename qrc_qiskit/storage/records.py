@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock, Timeout
 
+from ..errors import InputError
 from .damage import DamagedFile, NewerFormat, reading
 
 FORMAT = 2
@@ -129,7 +130,7 @@ def exclusive(folder: Path, *, wait: bool) -> Iterator[None]:
         lock = FileLock(folder.resolve() / ".lock", is_singleton=True)
         held = lock.acquire(timeout=-1 if wait else 0)
     except Timeout:
-        raise ValueError(f"another process is working in {folder}; let it finish") from None
+        raise InputError(f"another process is working in {folder}; let it finish") from None
     with held:
         yield
 

@@ -10,6 +10,7 @@ from qiskit.transpiler import PassManager, Target, TranspilerError, generate_pre
 from qiskit.transpiler.passes import ALAPScheduleAnalysis, PadDelay, PadDynamicalDecoupling
 from qiskit.transpiler.passes.routing.algorithms import ApproximateTokenSwapper
 
+from ..errors import InputError
 from .circuits import Tile
 from .device import FASTER, Device
 from .parts import Parts
@@ -73,10 +74,10 @@ def compile_tiles(
 def require_support(parts: Parts, device: Device) -> None:
     """Refuse a device that is too small, or cannot reset."""
     if parts.width > (size := device.target.num_qubits):
-        raise ValueError(f"the reservoir needs {parts.width} qubits; {device.name} has {size}")
+        raise InputError(f"the reservoir needs {parts.width} qubits; {device.name} has {size}")
     needs_reset = any("reset" in piece.count_ops() for piece in parts.circuits())
     if needs_reset and "reset" not in device.target:
-        raise ValueError(
+        raise InputError(
             f"{device.name} has no reset instruction, which the reservoir needs at every step; "
             "choose a device that has one, such as a Heron"
         )
@@ -97,7 +98,7 @@ def _compile(
     measure = next(iter(target["measure"].values()))
     timed = target.dt is not None and measure is not None and measure.duration is not None
     if decoupling and not timed:
-        raise ValueError(f"dynamical decoupling needs gate durations, which {device.name} lacks")
+        raise InputError(f"dynamical decoupling needs gate durations, which {device.name} lacks")
 
     def finish(piece: QuantumCircuit, *, echo: bool = False) -> QuantumCircuit:
         if piece.data and timed:
@@ -115,7 +116,7 @@ def _compile(
     try:
         native = parts.map(lambda piece: _in_place(piece, translate, target))
     except TranspilerError as error:
-        raise ValueError(f"the reservoir cannot be compiled for {device.name}: {error}") from error
+        raise InputError(f"the reservoir cannot be compiled for {device.name}: {error}") from error
     scheduled = native.map(lambda piece: finish(piece, echo=decoupling and is_echoed(piece)))
     return CompiledTile(scheduled, qubits, device, target, decoupling)
 

@@ -9,6 +9,8 @@ from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.providers import QubitProperties
 from qiskit.transpiler import InstructionProperties, Target
 
+from ..errors import InputError
+
 DEFAULT_REP_DELAY = 250e-6  # that of IBM's Heron devices
 FASTER = {"measure": "measure_2", "reset": "reset_2"}
 _DEAD_ERROR, _WORST_LIVE_ERROR = 0.5, 0.49
@@ -59,10 +61,10 @@ class Device:
         if seconds is None or abs(seconds - self.rep_delay) < 1e-12:
             return self.rep_delay
         if self.rep_delay_range is None:
-            raise ValueError(f"{self.name} does not say that its rep_delay can be set")
+            raise InputError(f"{self.name} does not say that its rep_delay can be set")
         low, high = self.rep_delay_range
         if not low <= round(seconds, 12) <= round(high, 12):
-            raise ValueError(
+            raise InputError(
                 f"rep_delay is in seconds, such as 100e-6, and {self.name} allows {low:g} to "
                 f"{high:g}; got {seconds:g}"
             )
@@ -149,7 +151,7 @@ class Device:
     def from_dict(cls, record: dict[str, Any]) -> "Device":
         """Invert :meth:`to_dict`."""
         if "instructions" not in record:
-            raise ValueError("it lists no instructions; write one with save_calibration")
+            raise InputError("it lists no instructions; write one with save_calibration")
         properties = [QubitProperties(t1=t1, t2=t2) for t1, t2 in record["t1_t2"]]
         target = Target(
             num_qubits=record["qubits"], qubit_properties=properties or None, **record["timing"]

@@ -8,6 +8,7 @@ from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import Parameter
 from qiskit.circuit.library import StatePreparation, SwapGate, XXPlusYYGate
 
+from ..errors import InputError
 from ..reservoirs import CircuitChannels, PartialTraceReservoir, Reservoir, StartState
 from ..reservoirs.channels import Operation
 
@@ -93,7 +94,7 @@ def _evolution(ptr: PartialTraceReservoir, swaps: bool) -> QuantumCircuit:
             circuit.rxx(2 * angle, *pair)
             circuit.ryy(2 * angle, *pair)
     if place != sorted(place):
-        raise ValueError("the swaps of these gates do not bring every qubit back to its place")
+        raise InputError("the swaps of these gates do not bring every qubit back to its place")
     return circuit
 
 

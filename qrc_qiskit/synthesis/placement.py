@@ -7,6 +7,7 @@ import numpy as np
 import rustworkx as rx
 from qiskit.transpiler import Target
 
+from ..errors import InputError
 from .device import is_dead
 from .parts import Parts
 
@@ -27,7 +28,7 @@ def place(parts: Parts, target: Target, count: int | None, name: str) -> list[tu
     couplers = _coupler_errors(target)
     if couplers is None:
         if count not in (None, 1):
-            raise ValueError(f"{name} has no coupling map to tile; use tiles = 1")
+            raise InputError(f"{name} has no coupling map to tile; use tiles = 1")
         return [tuple(range(parts.width))]
 
     readout = np.array([_error(target, "measure", qubit) for qubit in range(target.num_qubits)])
@@ -40,7 +41,7 @@ def place(parts: Parts, target: Target, count: int | None, name: str) -> list[tu
             if candidates := _embeddings(shape, parts.width, good, usable):
                 costs = _costs(np.array(candidates), shape, parts, target, couplers, readout)
                 return _pack(candidates, costs, list(couplers), target.num_qubits, count, name)
-    raise ValueError(f"found no connected path of {parts.width} working qubits on {name}")
+    raise InputError(f"found no connected path of {parts.width} working qubits on {name}")
 
 
 def _wiring(parts: Parts) -> Wiring:
@@ -151,4 +152,4 @@ def _pack(
     for allowed, tight in ((good, False), (good, True), (np.ones_like(good), True)):
         if len(chosen := greedy(allowed, tight=tight)) >= count:
             return [tiles[index] for index in chosen[:count]]
-    raise ValueError(f"tiles is {count}, but only {len(chosen)} fit on {name}")
+    raise InputError(f"tiles is {count}, but only {len(chosen)} fit on {name}")

@@ -234,6 +234,8 @@ SETTINGS = {
         **dict.fromkeys(("ahead", "horizon"), either(0, 1)),
         "transform": either("auto", "growth"),
         "interval": SMALL,
+        "period": either(12, "auto"),
+        "where": st.lists(TEXT, max_size=2),
         "missing": st.lists(either("none", "inf", "-99", -99.99, 0), max_size=2),
         **dict.fromkeys(("dayfirst", "wide"), FLAG),
     },
