@@ -53,7 +53,12 @@ def forecast(
     column: Columns = None,
     horizon: Annotated[int, Option(min=1, help="How many values to forecast.")] = 12,
     interval: Annotated[float, Option(help="The coverage that intervals aim at.")] = 0.9,
-    transform: Annotated[str, Option(help="auto, level, change, difference or growth.")] = "auto",
+    transform: Annotated[
+        str, Option(help="auto, level, change, difference, growth, seasonal or seasonal_growth.")
+    ] = "auto",
+    period: Annotated[
+        int | None, Option(min=1, help="The rows in a season; found by default. 1 for none.")
+    ] = None,
     qubits: int = 4,
     lags: Annotated[int, Option(help="Lagged inputs to add to the readout, for a hybrid.")] = 0,
     seed: int = 0,
@@ -70,6 +75,7 @@ def forecast(
         horizon=horizon,
         interval=interval,
         transform=transform,
+        period=period,
     )
     settings = {
         "seed": seed,

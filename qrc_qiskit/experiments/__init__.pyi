@@ -3,7 +3,6 @@ from .exports import export as export
 from .findings import bound_lines as bound_lines
 from .findings import plan_lines as plan_lines
 from .findings import quote_lines as quote_lines
-from .findings import run_findings as run_findings
 from .findings import study_findings as study_findings
 from .folders import stored_result as stored_result
 from .jobs import Job as Job
@@ -28,6 +27,7 @@ from .submissions import collect as collect
 from .submissions import resume as resume
 from .submissions import status as status
 from .submissions import submit as submit
+from .summaries import run_findings as run_findings
 from .tables import to_csv as to_csv
 from .tables import write_csv as write_csv
 from .theory import job_bounds as job_bounds

@@ -11,13 +11,9 @@ from ..learning import (
     ExecutionSettings,
     Fitter,
     Measurement,
-    Model,
     ReadoutSettings,
     Training,
-    baseline_predictions,
-    feature_count,
     warmup_steps,
-    with_trust,
 )
 from ..sampling import Backend, Laws, Samples
 from .setups import Setup
@@ -27,20 +23,21 @@ _AGREEMENT_ROWS = 1000
 _DEPHASED_QUBITS = 10
 
 
-def trained(setup: Setup, training: Training) -> Model:
-    """The final model; an automatic forecast leans toward persistence where it must."""
-    model, framing = training.model(), setup.framing
-    if framing is not None and setup.job.data.transform == "auto":
-        assert model.readout is not None
-        framing = with_trust(setup.source.dataset, framing, training, model.readout.ridge)
-    return replace(model, framing=framing)
+def _predictions(setup: Setup, measured: Sequence[Measurement]) -> np.ndarray:
+    """Those of a readout that is fitted to these measurements.
+
+    They are never shrunk toward a naive rule, which would hide what a diagnosis looks for.
+    """
+    job = setup.job.changed(readout={"deploy_shots": None})
+    training = Training(setup.design, setup.problem, job, measured)
+    return replace(training.model(), framing=setup.framing).outputs(
+        training.features, setup.dataset.filled
+    )
 
 
 def score(setup: Setup, measured: Sequence[Measurement]) -> float:
-    """The test NMSE of a readout that is fitted to these measurements."""
-    dataset, job = setup.source.dataset, setup.job.changed(readout={"deploy_shots": None})
-    training = Training(setup.design, setup.problem, job, measured)
-    return dataset.test_nmse(trained(setup, training).outputs(training.features, dataset.filled))
+    """The test NMSE of a readout that is fitted to these measurements, and is not shrunk."""
+    return setup.dataset.test_nmse(_predictions(setup, measured))
 
 
 def noisy_rows(setup: Setup, tiles: int) -> int:
@@ -130,8 +127,8 @@ def _departure(seen: np.ndarray, simulated: np.ndarray, *, shared: float) -> dic
     }
 
 
-def controls(setup: Setup, *, noisy: bool) -> dict[str, float]:
-    """The test NMSE when dephased after each step and, for a hybrid, from its lags alone."""
+def controls(setup: Setup, *, noisy: bool) -> dict[str, np.ndarray]:
+    """The predictions when dephased after each step and, for a hybrid, from its lags alone."""
     design, job, problem, found = setup.design, setup.job, setup.problem, {}
     if max(design.sizes) <= _DEPHASED_QUBITS:
         series = simulation.unrolled(design.scaler(problem.inputs), design.window, None)
@@ -141,10 +138,10 @@ def controls(setup: Setup, *, noisy: bool) -> dict[str, float]:
                 simulation.dynamics(reservoir, fraction).dephased().outputs(*series, None)[:, None]
             )
             measured.append(laws.draw(shots, rng) if shots else laws.exact(zz=job.readout.zz))
-        found["dephased"] = score(setup, measured)
+        found["dephased"] = _predictions(setup, measured)
         if noisy or job.readout.deploy_shots:  # the run's own score is then no fair comparison
             plain = ExecutionSettings(backend="numpy", shots=shots)
-            found["coherent"] = score(
+            found["coherent"] = _predictions(
                 setup, design.measure(problem.inputs, plain, job.seed, zz=job.readout.zz)
             )
     if job.readout.lags:
@@ -152,8 +149,7 @@ def controls(setup: Setup, *, noisy: bool) -> dict[str, float]:
         readout = Fitter(ReadoutSettings()).fit(
             lags, problem.targets, *problem.split(warmup_steps(design, problem, job))
         )
-        dataset = setup.source.dataset
-        found["lags_only"] = dataset.test_nmse(dataset.decoded(setup.framing, readout(lags)))
+        found["lags_only"] = setup.dataset.decoded(setup.framing, readout(lags))
     return found
 
 
@@ -192,13 +188,3 @@ def tile_agreement(setup: Setup, backend: Backend, samples: Samples) -> list[dic
             )
         table.append(entry)
     return table
-
-
-def baseline_scores(setup: Setup) -> dict[str, float]:
-    """The test NMSE of each classical model."""
-    job, design, dataset = setup.job, setup.design, setup.source.dataset
-    states = feature_count(design.sizes, job.readout, len(design.scaler.low))
-    found = baseline_predictions(
-        dataset, job.data.transform, job.readout.degree, states, design.candidates, job.seed
-    )
-    return {name: dataset.test_nmse(predictions) for name, predictions in found.items()}

@@ -1,121 +1,9 @@
-"""Results in words, for the terminal and for the reports."""
+"""Studies, plans and bounds in words, for the terminal and for the reports."""
 
 import math
 from typing import Any
 
-BASELINE_NAMES = {
-    "persistence": "persistence",
-    "linear": "linear model on lags",
-    "polynomial": "polynomial on lags",
-    "esn": "echo state network",
-}
-_TRANSFORMS = {
-    "level": "The reservoir reads the series, and predicts its next value.",
-    "change": "The reservoir reads the series, and predicts its next change.",
-    "difference": "The reservoir reads the series' changes, and predicts the next.",
-    "growth": "The reservoir reads the series' growth rates, and predicts the next.",
-}
-
-
-def shots_in_words(shots: float | None) -> str:
-    """Such as ``1,024 shots``."""
-    return "infinitely many shots" if shots in (None, math.inf) else f"{shots:,.0f} shots"
-
-
-def _against_baselines(result: dict[str, Any]) -> str:
-    baselines = result["baselines"]
-    listed = ", ".join(f"{BASELINE_NAMES[name]} {score:.3g}" for name, score in baselines.items())
-    best = min(baselines, key=baselines.get)
-    verdict = "The reservoir beats them all."
-    if baselines[best] <= result["test_nmse"]:
-        verdict = f"A classical model does as well or better: {BASELINE_NAMES[best]}."
-    useless = " The reservoir does no better than the test part's mean." * (
-        result["test_nmse"] >= 1
-    )
-    return f"Baselines: {listed}. {verdict}{useless}"
-
-
-def _departure_lines(result: dict[str, Any]) -> list[str]:
-    """How far a device lies from its simulation, if it could be simulated with noise."""
-    rungs = {row["rung"]: row for row in result["error_budget"]}
-    if not {"device", "device noise"} <= rungs.keys():
-        return []
-    device, shots = rungs["device"], rungs["finite shots"]
-    verdict = f"depart from it by {device['z_rms_change']:.2g} RMS besides"
-    if device["z_rms_change"] <= device["z_rms_resolution"]:
-        verdict = f"show no departure besides, down to {device['z_rms_resolution']:.2g} RMS"
-    return [
-        f"The calibration's simulation scores {shots['test_nmse']:.3g} at equal shots, whose noise "
-        f"is {shots['z_rms_change']:.2g} RMS in Z. The measured Z's {verdict}."
-    ]
-
-
-def run_findings(result: dict[str, Any]) -> list[str]:
-    """A run's result."""
-    lines = [
-        f"Test NMSE {result['test_nmse']:.4g}, from {shots_in_words(result['shots'])} per step on "
-        f"{result['backend']} ({result['qubits']} qubits, window {result['window']}, warm-up "
-        f"{result['warmup']}, engine {result['engine']}).",
-        _against_baselines(result),
-    ]
-    controls = result["controls"]
-    if result["training_shots"] != result["shots"]:
-        lines.append(f"The readout was trained from {shots_in_words(result['training_shots'])}.")
-    if "dephased" in controls:
-        dephased, coherent = controls["dephased"], controls.get("coherent", result["test_nmse"])
-        verdict = " Coherence between steps adds nothing here." * (dephased <= 1.05 * coherent)
-        lines.append(
-            f"Without device noise and at equal shots, the reservoir scores {coherent:.3g}, and "
-            f"{dephased:.3g} if it is dephased after each step.{verdict}"
-        )
-    rungs = [row["rung"] for row in result["error_budget"]]
-    if "deploy shots, simulated" in rungs:
-        lines.append(
-            "The test NMSE is simulated from the calibration; only training used the jobs."
-        )
-    if "device" in rungs and result["engine"] != "device":
-        lines.append("This is a rehearsal: the device's shots were simulated too.")
-    lines += _departure_lines(result)
-    if result["linear_in_inputs"]:
-        lines.append("A chain's Z's are linear in its inputs; any non-linearity is the readout's.")
-    if "lags_only" in controls:
-        change = result["test_nmse"] / max(controls["lags_only"], 1e-300) - 1
-        lines.append(
-            f"The lagged inputs alone score {controls['lags_only']:.3g}; adding the "
-            "quantum features "
-            f"changes the error by {change:+.0%}."
-        )
-    if result.get("transform", "level") != "level":
-        lines.append(_TRANSFORMS[result["transform"]])
-    if result.get("trust", 1) < 0.9:
-        lines.append(
-            f"Its gain over persistence before the test part was in doubt, so the forecast is "
-            f"{1 - result['trust']:.0%} persistence. The reservoir alone scores "
-            f"{result['unshrunk_test_nmse']:.3g}."
-        )
-    if result["clipped_inputs"] or "transform" in result:
-        lines.append(
-            f"{result['clipped_inputs']:,} input(s) lay outside the fitted range and were clipped."
-        )
-    if loop := result.get("closed_loop"):
-        scored = [
-            (step, error, held)
-            for step, (error, held) in enumerate(
-                zip(loop["nmse"], loop["coverage"], strict=True), 1
-            )
-            if error is not None and error == error
-        ]
-        lines += [
-            f"In closed loop, {step} step(s) ahead, the test NMSE is {error:.3g}, and the "
-            f"{loop['interval']:.0%} intervals held {held:.0%} of the test values."
-            for step, error, held in scored[-1:]
-        ]
-        if len(scored) < len(loop["nmse"]):
-            lines.append(
-                f"The series is too short to test more than {len(scored)} step(s) ahead. Intervals "
-                "that far out are extrapolated."
-            )
-    return lines + result["notes"]
+from .verdicts import baseline_list, is_finite, shots_in_words
 
 
 def own_rows(result: dict[str, Any]) -> list[dict[str, Any]]:
@@ -128,18 +16,25 @@ def own_rows(result: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
+def _with_margin(row: dict[str, Any], name: str) -> str:
+    margin = row[f"{name}_ci"]
+    return f"{row[name]:.3g}" + (f" +- {margin:.2g}" if is_finite(margin) else "")
+
+
 def study_findings(result: dict[str, Any]) -> list[str]:
     """A study's result."""
     rows = own_rows(result)
     longest = [row for row in rows if row["train_steps"] == rows[-1]["train_steps"]]
     own = [row for row in rows if row["shots"] == result["shots"]]
     listed = ", ".join(
-        f"{row['test_nmse']:.3g} at {shots_in_words(row['shots'])}"
+        f"{_with_margin(row, 'test_nmse')} at {shots_in_words(row['shots'])}"
         for row in {id(r): r for r in (longest[0], own[-1], longest[-1])}.values()
     )
     lines = [
         f"With {own[-1]['train_steps']:,} training steps and {result['seeds']} seeds, the "
         f"test NMSE is {listed}."
+        + " The margins are 95% intervals over seeds."
+        * (result["seeds"] > 1)
     ]
     misses = [
         abs(row["predicted_nmse"] / row["test_nmse"] - 1)
@@ -155,7 +50,7 @@ def study_findings(result: dict[str, Any]) -> list[str]:
         f"At {shots_in_words(result['shots'])}, true risk less training risk "
         f"({result['loss']} loss) is "
         + " and ".join(
-            f"{row['gap']:.2g} at {row['train_steps']:,} steps"
+            f"{_with_margin(row, 'gap')} at {row['train_steps']:,} steps"
             for row in own[:: max(1, len(own) - 1)]
         )
         + "."
@@ -177,7 +72,11 @@ def study_findings(result: dict[str, Any]) -> list[str]:
             f"{1 - certificate['delta']:.0%}, {below} the best constant's "
             f"{certificate['constant_risk']:.3g}."
         )
-    return [*lines, _against_baselines(result), *result["notes"]]
+    lines.append(
+        f"Baselines, on the job's own test part: {baseline_list(result['baselines'])}. They are "
+        "not ranked here; qrc run compares them with the reservoir step by step."
+    )
+    return lines + result["notes"]
 
 
 def quote_lines(quote: dict[str, Any]) -> list[str]:

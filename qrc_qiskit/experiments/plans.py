@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import hardware, synthesis
 from ..errors import InputError
-from ..learning import UNTILED_SECONDS_PER_SHOT, Dataset
+from ..learning import UNTILED_SECONDS_PER_SHOT, Dataset, Repairs
 from ..sampling import Backend, calibrated_backend, resolve_backend
 from . import diagnosis
 from .folders import stored_backend, stored_plan
@@ -131,7 +131,7 @@ def prices_of(folder: str | Path) -> dict[str, float]:
 
 def _prediction(setup: Setup, execution: Any, tiles: int) -> dict[str, Any]:
     """Simulate the job with noise; if that is slow, only its last steps on the best tile."""
-    dataset, basis = setup.source.dataset, "all steps on all tiles"
+    dataset, basis = setup.dataset, "all steps on all tiles"
     if diagnosis.noisy_rows(setup, tiles) < len(dataset.series):
         rows = min(diagnosis.noisy_rows(setup, 1) // 3, len(dataset.series))
         if rows < min(_LEAST_ROWS, len(dataset.series)):
@@ -139,10 +139,11 @@ def _prediction(setup: Setup, execution: Any, tiles: int) -> dict[str, Any]:
         part = Dataset(
             dataset.filled[-rows:], dataset.truth[-rows:], dataset.forecast, dataset.input_range
         )
-        setup = replace(setup, source=replace(setup.source, dataset=part))
+        setup = replace(setup, source=replace(setup.source, dataset=part), repairs=Repairs())
         execution, basis = (
             execution.model_copy(update={"tiles": 1}),
             f"{rows:,} steps on the best tile",
         )
     measured = setup.design.measure(setup.problem.inputs, execution, setup.job.seed)
+    basis += ", before any shrinking toward a naive rule" * setup.shrinks
     return {"predicted_nmse": diagnosis.score(setup, measured), "prediction_basis": basis}

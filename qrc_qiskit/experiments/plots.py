@@ -9,7 +9,8 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from ..data import next_times
-from .findings import BASELINE_NAMES, own_rows
+from .findings import own_rows
+from .verdicts import BASELINE_NAMES
 
 if TYPE_CHECKING:
     from ..pac import Experiment
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 _SHOWN_STEPS = 150
 
 
-def _label(ax: Axes, x: str, y: str, log: str = "", legend: bool = True) -> None:
+def _label(ax: Axes, x: str, y: str, log: str = "", legend: bool = True, columns: int = 2) -> None:
     # A pair of dollar signs in a user's column name would be read as mathematics.
     ax.set(xlabel=x, ylabel=y.replace("$", r"\$"))
     for name in log:
@@ -28,7 +29,11 @@ def _label(ax: Axes, x: str, y: str, log: str = "", legend: bool = True) -> None
     ax.grid(alpha=0.25)
     if legend and ax.get_legend_handles_labels()[0]:
         ax.legend(
-            loc="lower left", bbox_to_anchor=(0, 1.01), ncols=2, frameon=False, fontsize="small"
+            loc="lower left",
+            bbox_to_anchor=(0, 1.01),
+            ncols=columns,
+            frameon=False,
+            fontsize="small",
         )
 
 
@@ -42,18 +47,22 @@ def _line(ax: Axes, rows: list[dict[str, Any]], x: str, y: str, style: str, labe
 
 
 def _on_axis(ax: Axes, times: pd.Index) -> np.ndarray:
+    """Times for the horizontal axis, as the file's own clock shows them."""
     times = times.to_timestamp() if isinstance(times, pd.PeriodIndex) else times
     if isinstance(times, pd.DatetimeIndex):
         ax.xaxis.set_major_locator(locator := AutoDateLocator())
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+        times = times.tz_localize(None)
     return times.to_numpy()
 
 
 def plot_predictions(ax: Axes, run: "Run", target: int = 0) -> None:
     """The end of the test part. The band spans 90% of the errors before the test part."""
-    source, dataset = run.setup.source, run.setup.source.dataset
-    shown = slice(max(dataset.validation_end, len(dataset.series) - _SHOWN_STEPS), None)
-    times, predictions = _on_axis(ax, source.target_times[shown]), run.predictions[:, target]
+    source, dataset = run.setup.source, run.setup.dataset
+    lead = int(dataset.forecast)  # a forecast's truth is the next row, which the last one lacks
+    end = len(dataset.series) - lead
+    shown = np.arange(max(dataset.validation_end, end - _SHOWN_STEPS), end)
+    times, predictions = _on_axis(ax, source.times[shown + lead]), run.predictions[:, target]
     errors = np.abs(predictions - dataset.truth[:, target])[
         run.model.warmup : dataset.validation_end
     ]
@@ -77,17 +86,13 @@ def plot_outlook(ax: Axes, run: "Run", target: int = 0) -> None:
     source, ahead = run.setup.source, run.outlook
     assert ahead is not None
     past, level = slice(-max(40, 4 * len(ahead.values)), None), run.setup.job.data.interval
-    ax.plot(
-        _on_axis(ax, source.times[past]),
-        source.dataset.series[past, target],
-        color="black",
-        linewidth=1,
-        label="series",
-    )
-    times, values = (
-        _on_axis(ax, next_times(source.times, len(ahead.values))),
-        ahead.values[:, target],
-    )
+    before, after, name = source.times[past], next_times(source.times, len(ahead.values)), "time"
+    if after is None:
+        before, after = pd.RangeIndex(1 - len(before), 1), pd.RangeIndex(1, len(ahead.values) + 1)
+        name = "steps after the last row"
+    series = source.dataset.series[past, target]
+    ax.plot(_on_axis(ax, before), series, color="black", linewidth=1, label="series")
+    times, values = _on_axis(ax, after), ahead.values[:, target]
     margins = [values - ahead.lower[:, target], ahead.upper[:, target] - values]
     ax.errorbar(
         times,
@@ -96,27 +101,48 @@ def plot_outlook(ax: Axes, run: "Run", target: int = 0) -> None:
         fmt=".-",
         color="C1",
         ecolor="#f5c396",
-        label=f"closed-loop forecast, {level:.0%} interval",
+        label=f"closed-loop forecast, {100 * level:g}% interval",
     )
-    _label(ax, "time", source.targets[target][:45])
+    _label(ax, name, source.targets[target][:45])
+
+
+def plot_horizon(ax: Axes, loop: dict[str, Any]) -> None:
+    """Each model's closed-loop test error against the steps ahead, from ``closed_loop``."""
+    steps = np.arange(1, len(loop["nmse"]) + 1)
+    low, high = np.array([ends or [None, None] for ends in loop["nmse_interval"]], dtype=float).T
+    ax.fill_between(steps, low, high, color="C0", alpha=0.15, linewidth=0)
+    ours, alone = (np.array(loop[key], dtype=float) for key in ("nmse", "unshrunk_nmse"))
+    ax.plot(steps, ours, "C0.-", linewidth=2, zorder=3, label="quantum reservoir, 95% interval")
+    if min(loop["trust"]) < 1:
+        ax.plot(steps, alone, "C0:", label="the reservoir alone")
+    for index, (name, scores) in enumerate(loop["baselines"].items(), start=1):
+        errors = np.array(scores, dtype=float)
+        ax.plot(steps, errors, color=f"C{index}", linewidth=1, label=BASELINE_NAMES[name])
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    _label(ax, "steps ahead", "test NMSE", "y" * bool(np.nanmin(ours) > 0), columns=4)
 
 
 def plot_scores(ax: Axes, result: dict[str, Any]) -> None:
-    """The reservoir beside the baselines and the controls."""
+    """The reservoir beside the baselines and the controls, each with its 95% interval."""
     names = BASELINE_NAMES | {
-        "dephased": "dephased, noiseless",
-        "coherent": "coherent, noiseless",
+        "reservoir": "quantum reservoir",
+        "unshrunk": "the reservoir alone",
+        "dephased": "alone, dephased, noiseless",
+        "coherent": "alone, coherent, noiseless",
         "lags_only": "the hybrid's lags alone",
     }
-    scores = {"quantum reservoir": result["test_nmse"]}
-    scores |= {
-        names[name]: score for name, score in (result["baselines"] | result["controls"]).items()
-    }
-    ax.bar_label(
-        ax.barh(list(scores), list(scores.values()), color=["C0", *["0.65"] * 9]),
-        fmt="%.3g",
-        padding=3,
+    scores = {"reservoir": result["test_nmse"], **result["baselines"]}
+    if result.get("trust", 1) < 1:
+        scores["unshrunk"] = result["unshrunk_test_nmse"]
+    scores |= result["controls"]
+    ends = result.get("nmse_intervals", {}) | {"reservoir": result.get("test_nmse_interval")}
+    values = np.array(list(scores.values()))
+    limits = np.array([ends.get(name) or [None, None] for name in scores], dtype=float).T
+    margins = np.nan_to_num(np.abs(limits - values), posinf=0)
+    bars = ax.barh(
+        [names[name] for name in scores], values, xerr=margins, color=["C0", *["0.65"] * 9]
     )
+    ax.bar_label(bars, [f"{value:.3g}" for value in values], padding=3)
     ax.invert_yaxis()
     ax.margins(x=0.25)
     ax.xaxis.set_major_locator(MaxNLocator(4))

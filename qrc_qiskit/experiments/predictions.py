@@ -7,10 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data import next_times
 from ..errors import InputError, MissingColumnError
-from ..learning import Model
-from .sources import following_times, read_complete
+from ..learning import Forecaster, Model, Repairs
+from .sources import (
+    describe_repairs,
+    following_times,
+    future_times,
+    gap_notes,
+    read_complete,
+    up_to_origin,
+)
 from .tables import series_table
 
 
@@ -25,7 +31,8 @@ def predict_file(
 ) -> tuple[pd.DataFrame, list[str]]:
     """One-step predictions from each row or, with a ``horizon``, the closed loop after the last.
 
-    Without ``columns``, those that the model was trained on are read. Also returns notes.
+    Without ``columns``, those that the model was trained on are read. A forecast run's closed loop
+    is that of its fit to the whole series. Also returns notes.
     """
     labels, width = model.labels, len(model.design.scaler.low)
     fitted = labels.get("fitted", {})
@@ -46,20 +53,47 @@ def predict_file(
         notes.append(f"Read with {options}; the options of the training file apply unless given.")
     if frame.shape[1] != width:
         raise InputError(f"the model reads {width} input columns; name each with --column")
-    series = (frame[known] if set(known) == set(frame.columns) else frame).to_numpy()
+    frame = frame[known] if set(known) == set(frame.columns) else frame
     if horizon:
-        outputs, times = model.generate(series, horizon)[0], next_times(frame.index, horizon)
-    else:
+        frame = up_to_origin(frame, model.framing.outputs if model.framing else width, notes)
         outputs, times = (
-            model.predict(series),
-            following_times(frame.index) if model.framing else frame.index,
+            _continued(model, frame, horizon, notes),
+            future_times(frame.index, horizon),
         )
-        notes += bool(model.warmup) * [
-            f"The first {model.warmup} prediction(s) are warm-up, with less history than the rest."
-        ]
-    if clipped := model.clipped(series):
-        notes.append(f"{clipped:,} input(s) lay outside the training range, and were clipped.")
+    else:
+        outputs = model.predict(frame.to_numpy())
+        times = following_times(frame.index) if model.framing else frame.index
+        if warmup := model.warmup + (model.framing.period - 1 if model.framing else 0):
+            notes.append(
+                f"The first {warmup} prediction(s) are warm-up, with less history than the rest."
+            )
+        if clipped := model.clipped(frame.to_numpy()):
+            notes.append(
+                f"Warning: {clipped:,} input(s) lay outside the training range, and were clipped. "
+                "The predictions that read them may be far off."
+            )
+    notes += gap_notes(frame)
     if "classes_" in fitted:
         outputs = np.array(fitted["classes_"])[outputs.argmax(axis=1), None]
     names = labels.get("targets") or [str(index) for index in range(outputs.shape[1])]
     return series_table(times, names, prediction=outputs), notes
+
+
+def _continued(model: Model, frame: pd.DataFrame, horizon: int, notes: list[str]) -> np.ndarray:
+    """The values after the last row."""
+    series = frame.to_numpy()
+    if model.labels.get("repair"):
+        repairs = Repairs.find(series, model.labels["period"])
+        notes += [f"For this forecast, {done}." for done in describe_repairs(repairs, frame)]
+        series = repairs(series)
+    if "forecaster" in model.labels:
+        forecaster = Forecaster.from_dict(model.labels["forecaster"], model)
+        model, values = forecaster.model, forecaster.forecast(series, horizon)
+    else:
+        values = model.generate(series, horizon)[0]
+    if clipped := model.clipped(series, -model.window):
+        notes.append(
+            f"Warning: {clipped:,} of the last inputs lay outside the training range, and were "
+            "clipped, so this forecast may be far off. qrc forecast fits a model to this file."
+        )
+    return values

@@ -12,12 +12,11 @@ import matplotlib
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from ..data import next_times
 from . import plots
 from .exports import step_drawing
-from .findings import run_findings, study_findings
+from .findings import study_findings
 from .setups import Setup
-from .tables import series_table
+from .summaries import run_findings
 
 if TYPE_CHECKING:
     from .runs import Run
@@ -85,15 +84,10 @@ def _page(template: str, setup: Setup, **values: Any) -> str:
 
 def run_report(run: "Run") -> str:
     """The page of a run."""
-    source, ahead, forecast = run.setup.source, run.outlook, None
-    if ahead is not None:
-        parts = {"forecast": ahead.values, "lower": ahead.lower, "upper": ahead.upper}
-        forecast = series_table(
-            next_times(source.times, len(ahead.values)), source.targets, **parts
-        )
-        forecast = forecast.astype({"time": str}).assign(
-            **{"closed-loop test NMSE": ahead.nmse, "test coverage": ahead.coverage}
-        )
+    source, forecast, loop = run.setup.source, None, run.result.get("closed_loop", {})
+    if run.outlook is not None:
+        scores = {"closed-loop test NMSE": loop["nmse"], "test coverage": loop["coverage"]}
+        forecast = run.forecast_table().astype({"time": str}).assign(**scores)
     return _page(
         "run.html",
         run.setup,

@@ -7,19 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import storage
 from .._checks import whole
 from .._progress import announce
-from ..data import next_times
 from ..errors import InputError
-from ..learning import Measurement, Model, Outlook, Training, outlook
+from ..learning import Measurement, Model, Outlook, Training, nonlinear_share, reservoir_learner
 from ..sampling import Backend, Samples, resolve_backend
-from ..simulation import engine_name
-from . import diagnosis, folders
+from . import diagnosis, folders, forecasts, scores
 from .jobs import READ_OPTIONS, Job
-from .setups import Setup, awaits_device
+from .setups import Setup, awaits_device, is_repaired
+from .sources import future_times
 from .tables import series_table, to_csv
+
+_NEARLY_LINEAR = 0.05  # the greatest non-linear share of a reservoir that counts as linear
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,13 @@ class Run:
     outlook: Outlook | None
     result: dict[str, Any]
 
+    def forecast_table(self) -> pd.DataFrame:
+        """The values after the series' end, with their times and intervals."""
+        ahead, source = self.outlook, self.setup.source
+        assert ahead is not None
+        parts = {"forecast": ahead.values, "lower": ahead.lower, "upper": ahead.upper}
+        return series_table(future_times(source.times, len(ahead.values)), source.targets, **parts)
+
     def files(self) -> dict[str, bytes]:
         """The content of the files for people to read, by name."""
         from .reports import run_report
@@ -41,10 +50,8 @@ class Run:
         scored = {"truth": source.dataset.truth[test], "prediction": self.predictions[test]}
         table = series_table(source.target_times[test], source.targets, **scored)
         texts = {"predictions.csv": to_csv(table), "report.html": run_report(self)}
-        if ahead := self.outlook:
-            times = next_times(source.times, len(ahead.values))
-            parts = {"forecast": ahead.values, "lower": ahead.lower, "upper": ahead.upper}
-            texts["forecast.csv"] = to_csv(series_table(times, source.targets, **parts))
+        if self.outlook:
+            texts["forecast.csv"] = to_csv(self.forecast_table())
         return {name: text.encode() for name, text in texts.items()}
 
 
@@ -121,68 +128,64 @@ def _final_bills(result: dict[str, Any]) -> int:
 def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> Run:
     """Train and score. ``backend`` is a simulator: for a device, that of its calibration."""
     announce("Training the readout, the baselines and the controls")
-    job, design, source, dataset = setup.job, setup.design, setup.source, setup.source.dataset
+    job, design, source, dataset = setup.job, setup.design, setup.source, setup.dataset
     training, first = Training(design, setup.problem, job, measured), measured[0]
-    labels: dict[str, Any] = {"inputs": source.inputs, "targets": source.targets}
-    labels["reading"] = job.data.model_dump(include=READ_OPTIONS, exclude_defaults=True)
-    model = replace(diagnosis.trained(setup, training), labels=labels)
-    assert model.readout is not None
-    offline = job.model_copy(update={"execution": diagnosis.simulated(setup, backend)})
-    features = training.features
-    if job.readout.deploy_shots:
-        features = replace(model, recipe=offline).features(dataset.filled, setup.problem.rows())
-    predictions = model.outputs(features, dataset.filled)
-    final = dataset.test_nmse(predictions)
-
-    ahead = None
-    if job.data.horizon:
-        held_out = replace(training.held_out_model(), framing=model.framing, recipe=offline)
-        ahead = outlook(
-            dataset, replace(model, recipe=offline), held_out, job.data.horizon, job.data.interval
-        )
-    count, framing = features.shape[1], model.framing
-    result = {
-        "test_nmse": final,
-        "baselines": diagnosis.baseline_scores(setup),
-        "controls": diagnosis.controls(
-            setup, noisy=backend.kind == "noisy" or bool(job.execution.reset_error)
-        ),
-        "error_budget": diagnosis.error_budget(setup, backend, measured, final),
+    # Shots beyond the measured ones, as a closed loop needs, are never taken from a device.
+    simulated = job.model_copy(update={"execution": diagnosis.simulated(setup, backend)})
+    offline = replace(training.model(), framing=setup.framing, recipe=simulated)
+    learner, baselines = (
+        reservoir_learner(dataset, training, offline),
+        scores.baseline_learners(setup),
+    )
+    framing = scores.final_framing(setup, learner)
+    is_noisy = backend.kind == "noisy" or bool(job.execution.reset_error)
+    controls = diagnosis.controls(setup, noisy=is_noisy)
+    share, alone = (
+        nonlinear_share(design, zz=job.readout.zz),
+        dataset.test_nmse(learner.predictions()),
+    )
+    result: dict[str, Any] = scores.one_step_scores(
+        setup, learner, framing, baselines, controls
+    ) | {
+        "error_budget": diagnosis.error_budget(setup, backend, measured, alone),
         "backend": str(job.execution.backend),
         "engine": first.engine
         if isinstance(first, Samples)
-        else design.samplers(offline.execution)[0].exact_engine,
-        "shots": model.deployment.shots,
+        else design.samplers(simulated.execution)[0].exact_engine,
+        "shots": offline.deployment.shots,
         "training_shots": first.shots,
         "window": design.window,
-        "warmup": model.warmup,
+        "warmup": offline.warmup,
         "trotter_steps": design.reservoirs[0].trotter_steps,
         "qubits": design.sizes[0],
-        "linear_in_inputs": all(engine_name(one) == "fermions" for one in design.reservoirs),
-        "features": count,
-        "ridge": model.readout.ridge,
+        "degree": job.readout.degree,
+        "nonlinear_share": share,
+        "linear_in_inputs": None if share is None else share <= _NEARLY_LINEAR,
+        "features": training.features.shape[1],
+        "ridge": learner.readout.ridge,
         "steps": {
             "train": dataset.train_end,
             "validation": dataset.validation_end - dataset.train_end,
             "test": len(dataset.series) - dataset.validation_end,
         },
         "clipped_inputs": design.scaler.clipped(setup.problem.inputs),
-        "missing_values": int(np.isnan(dataset.series).sum()),
-        "notes": source.notes,
+        "missing_values": int(np.isnan(source.dataset.series).sum()),
+        "notes": source.notes + forecasts.repair_notes(setup),
         "versions": storage.versions(),
     }
-    if framing is not None:
-        alone = dataset.test_nmse(dataset.decoded(setup.framing, model.readout(features)))
-        result |= {"transform": framing.name, "trust": framing.trust, "unshrunk_test_nmse": alone}
-    if ahead is not None:
-        result["closed_loop"] = {
-            "nmse": ahead.nmse,
-            "coverage": ahead.coverage,
-            "interval": job.data.interval,
-        }
+    labels: dict[str, Any] = {"inputs": source.inputs, "targets": source.targets}
+    labels["reading"] = job.data.model_dump(include=READ_OPTIONS, exclude_defaults=True)
+    labels |= {"repair": is_repaired(job), "period": setup.period}
+    ahead = None
+    if job.data.horizon:
+        result["closed_loop"] = forecasts.closed_loop_scores(setup, learner, baselines)
+        ahead, notes = forecasts.forecast_past_end(setup, offline, measured)
+        result["notes"] += notes
+        labels["forecaster"] = ahead.forecaster.to_dict()
     if isinstance(first, Samples) and backend.kind == "noisy":
         result["tiles"] = diagnosis.tile_agreement(setup, backend, first)
-    return Run(setup, measured, model, predictions, ahead, result)
+    model = replace(offline, recipe=job, framing=framing, labels=labels)
+    return Run(setup, measured, model, learner.predictions(framing), ahead, result)
 
 
 def opened(folder: Path) -> tuple[Setup, list[Samples]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from shlex import quote
@@ -11,12 +11,24 @@ from typing import Any
 import numpy as np
 
 from .. import storage
+from .._checks import whole
 from .._progress import log
 from ..errors import InputError
-from ..learning import Design, Framing, Problem, choose_framing, select
+from ..learning import (
+    Dataset,
+    Design,
+    Framing,
+    Problem,
+    Repairs,
+    carried_forward,
+    choose_framing,
+    find_period,
+    require_support,
+    select,
+)
 from ..sampling import resolve_backend
 from .jobs import READ_OPTIONS, Job
-from .sources import Source, load_source
+from .sources import Source, load_source, without_zone
 
 
 def _settings_hash(job: Job, kind: str) -> str:
@@ -51,19 +63,64 @@ def awaits_device(folder: Path) -> bool:
     return (folder / "hardware").is_dir() and not (folder / "result.json").exists()
 
 
+def is_repaired(job: Job) -> bool:
+    """Whether a job repairs outliers and shifts of level: by default, if it forecasts a file."""
+    return bool(job.data.file and job.data.ahead and getattr(job.data, "repair", 1))
+
+
+def _period(job: Job, dataset: Dataset) -> int | None:
+    """The job's own period or, for a file or a seasonal transform, that of the training part."""
+    data = job.data
+    if data.period is not None:
+        longest = dataset.train_end // 2
+        return (
+            whole("period, which the training part must hold twice,", data.period, 1, longest)
+            if data.period > 1
+            else None
+        )
+    if dataset.forecast and (data.file or data.transform != "level"):
+        train = dataset.filled_outputs[: dataset.train_end]
+        return find_period(carried_forward(Repairs.find(train, None)(train)))
+    return None
+
+
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """All that is decided before any shot is taken."""
+    """All that is decided before any shot is taken.
+
+    Attributes:
+        job: The settings.
+        source: The data as it was read.
+        framing: How a forecast reads it.
+        design: The scaling, the reservoirs and the window.
+        repairs: The outliers and shifts of level before the test part.
+    """
 
     job: Job
     source: Source
     framing: Framing | None
     design: Design
+    repairs: Repairs = field(default_factory=Repairs)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        """The data that is fitted and scored."""
+        return self.source.dataset.repaired(self.repairs)
 
     @cached_property
     def problem(self) -> Problem:
         """The inputs and targets."""
-        return self.source.dataset.problem(self.framing)
+        return self.dataset.problem(self.framing)
+
+    @cached_property
+    def period(self) -> int | None:
+        """The rows in one season, if the series has seasons."""
+        return _period(self.job, self.source.dataset)
+
+    @property
+    def shrinks(self) -> bool:
+        """Whether forecasts lean on a naive rule as far as their gain over it is in doubt."""
+        return self.framing is not None and self.job.data.transform == "auto"
 
     @classmethod
     def choose(cls, job: Job, source: Source | None = None) -> "Setup":
@@ -74,8 +131,15 @@ class Setup:
                 "horizon applies to forecasts, and these targets are not the next inputs"
             )
         resolve_backend(job.execution.backend)
-        framing = choose_framing(source.dataset, job, job.data.transform)
-        return cls(job, source, framing, select(source.dataset.problem(framing), job))
+        period, repairs = _period(job, source.dataset), Repairs()
+        if is_repaired(job):
+            seen = source.dataset.series[: source.dataset.validation_end + 1]
+            repairs = Repairs.find(seen, period, is_whole=False)
+        dataset = source.dataset.repaired(repairs)
+        if job.data.horizon:
+            require_support(job.data.interval, int((~np.isnan(dataset.truth).any(axis=1)).sum()))
+        framing = choose_framing(dataset, job, dataset.framings(job.data.transform, period))
+        return cls(job, source, framing, select(dataset.problem(framing), job), repairs)
 
     @classmethod
     def for_folder(cls, job: Job, folder: Path | None, kind: str = "run") -> "Setup":
@@ -114,7 +178,7 @@ class Setup:
             return job.data.file == self.job.data.file
         with suppress(InputError):  # reading it again for the comparison reports the fault
             now = load_source(job.data.model_copy(update={"steps": None}), job.seed)
-            rows = np.flatnonzero(now.times.isin(self.source.times))
+            rows = np.flatnonzero(without_zone(now.times).isin(without_zone(self.source.times)))
             if len(rows) and rows[-1] + 1 < len(now.times):
                 return np.array_equal(now.dataset.filled[rows], self.source.dataset.filled)
         return False
@@ -139,12 +203,14 @@ class Setup:
     @classmethod
     def from_dict(cls, job: Job, source: Source, record: dict[str, Any]) -> "Setup":
         """Invert :meth:`to_dict`."""
-        framing = record["framing"] and Framing(**record["framing"])
-        return cls(job, source, framing, Design.from_dict(record["design"]))
+        framing = record["framing"] and Framing.from_dict(record["framing"])
+        repairs = Repairs.from_dict(record.get("repairs", {}))
+        return cls(job, source, framing, Design.from_dict(record["design"]), repairs)
 
     def to_dict(self) -> dict[str, Any]:
         """The selection as plain values."""
-        return {"framing": self.framing and asdict(self.framing), "design": self.design.to_dict()}
+        chosen = {"framing": self.framing and asdict(self.framing), "repairs": asdict(self.repairs)}
+        return chosen | {"design": self.design.to_dict()}
 
     @contextmanager
     def claim(self, folder: Path, kind: str = "run") -> Iterator[None]:

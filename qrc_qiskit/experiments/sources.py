@@ -10,8 +10,10 @@ import pandas as pd
 from .. import storage
 from ..data import make_task, next_times, read_columns
 from ..errors import InputError
-from ..learning import Dataset
+from ..learning import Dataset, Repairs
 from .jobs import READ_OPTIONS, DataSettings
+
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,9 @@ class Source:
         record = {name: getattr(self, name) for name in ("inputs", "targets", "notes")}
         record |= {"forecast": data.forecast, "input_range": data.input_range}
         record |= {"format": storage.FORMAT, "period": self.times.freqstr if periods else None}
-        times = self.times.asi8 if periods else self.times.to_numpy()
+        if zone := getattr(self.times, "tz", None):
+            record["zone"] = str(zone)
+        times = self.times.asi8 if periods else without_zone(self.times).to_numpy()
         arrays = {"series": data.series, "truth": data.truth, "times": times}
         storage.write_arrays(path, {**arrays, "record": np.array(storage.to_json(record))})
 
@@ -48,39 +52,104 @@ class Source:
             times, limits = pd.Index(arrays["times"]), record["input_range"]
             if record["period"]:
                 times = pd.PeriodIndex.from_ordinals(arrays["times"], freq=record["period"])
+            if "zone" in record:
+                times = times.tz_localize("UTC").tz_convert(record["zone"])
             dataset = Dataset(
                 arrays["series"], arrays["truth"], record["forecast"], limits and tuple(limits)
             )
             return cls(dataset, times, record["inputs"], record["targets"], record["notes"])
 
 
+def without_zone(times: pd.Index) -> pd.Index:
+    """Times that have a zone, as plain times in UTC; others as they are."""
+    return times.tz_convert(None) if getattr(times, "tz", None) else times
+
+
+def future_times(times: pd.Index, count: int) -> pd.Index:
+    """The times after the last one; ``t+1``, ``t+2`` and so on if the calendar cannot be told."""
+    known = next_times(times, count)
+    return pd.Index([f"t+{step + 1}" for step in range(count)]) if known is None else known
+
+
 def following_times(times: pd.Index) -> pd.Index:
     """The time after each one."""
-    return times[1:].append(next_times(times, 1))
+    return times[1:].append(future_times(times, 1))
+
+
+def when(times: pd.Index, row: int) -> str:
+    """A row for a message: ``at 2020-04-10`` or, without times, ``in data row 101``."""
+    if isinstance(times, pd.RangeIndex) or times.equals(pd.RangeIndex(len(times))):
+        return f"in data row {times[row] + 1:,}"
+    return f"at {times[[row]].astype(str)[0]}"
+
+
+def describe_repairs(repairs: Repairs, frame: pd.DataFrame) -> list[str]:
+    """Each repaired value of a series, and what was done about it."""
+
+    def named(row: int, column: int, size: float = 0) -> str:
+        return f"{frame.iloc[row, column]:g} in {frame.columns[column]!r} {when(frame.index, row)}"
+
+    outliers, others = repairs.outliers[:_MOST_NAMED], len(repairs.outliers) - _MOST_NAMED
+    return [
+        *(f"the outlier {named(*cell)} counts as missing" for cell in outliers),
+        *[f"so do {others:,} more"] * (others > 0),
+        *(
+            f"the level shifts by {shift[2]:+.3g} to {named(*shift)}, and the rows before are "
+            "moved to the new level"
+            for shift in repairs.shifts
+        ),
+        *(
+            f"the last value, {named(*jump)}, may be an outlier, and the expected one stands in"
+            for jump in repairs.last_values
+        ),
+    ]
 
 
 def read_complete(
     path: str | Path, columns: list[Any], **options: Any
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Columns from their first complete row to their last value, and notes on the gaps."""
+    """Columns from their first complete row to their last value, and notes on their reading."""
     frame = read_columns(path, columns, **options)
-    notes, known = list(frame.attrs["notes"]), frame.notna()
-    first, end = (
-        known.all(axis=1).to_numpy().argmax(),
-        len(frame) - known.any(axis=1).to_numpy()[::-1].argmax(),
-    )
+    notes, known = list(frame.attrs["notes"]), frame.notna().to_numpy()
+    if not known.all(axis=1).any():
+        raise InputError(f"{Path(path).name}: no row has a value in each of {list(frame.columns)}")
+    first, end = known.all(axis=1).argmax(), len(frame) - known.any(axis=1)[::-1].argmax()
     if dropped := len(frame) - (end - first):
         notes.append(f"Dropped {dropped:,} row(s) with missing values at the start or the end.")
-    frame = frame.iloc[first:end]
-    if missing := int(frame.isna().sum().sum()):
+    return frame.iloc[first:end], notes
+
+
+def gap_notes(frame: pd.DataFrame) -> list[str]:
+    """What happens to the missing values, if there are any."""
+    missing = int(frame.isna().sum().sum())
+    return bool(missing) * [
+        f"{missing:,} missing value(s) take the last known value as inputs, and are neither "
+        "fitted nor scored as targets."
+    ]
+
+
+def up_to_origin(frame: pd.DataFrame, outputs: int, notes: list[str]) -> pd.DataFrame:
+    """The rows up to the last value of the first ``outputs`` columns, where a forecast begins.
+
+    Raises:
+        InputError: If a column ends before that row. Its last value would pass for a current one.
+    """
+    ends = len(frame) - frame.notna().to_numpy()[::-1].argmax(axis=0)
+    end = int(ends[:outputs].max())
+    if later := len(frame) - end:
         notes.append(
-            f"{missing:,} missing value(s) take the last known value as inputs, and are neither "
-            "fitted nor scored as targets."
+            f"The forecast begins after the last known target, {when(frame.index, end)}. The "
+            f"{later:,} row(s) from there on hold only inputs, and are not used."
         )
-    if getattr(frame.index, "tz", None):
-        frame.index = frame.index.tz_convert(None)
-        notes.append("Times are in UTC.")
-    return frame, notes
+    frame = frame.iloc[:end]
+    for name, early in zip(frame, frame.notna().to_numpy()[::-1].argmax(axis=0), strict=True):
+        if early:
+            raise InputError(
+                f"column {name!r} ends {early:,} rows early, {when(frame.index, -1 - early)}, so "
+                "a forecast would begin from a stale value. Fill it in, delete the later rows, or "
+                "leave that column out"
+            )
+    return frame
 
 
 def load_source(data: DataSettings, seed: int) -> Source:
@@ -94,15 +163,18 @@ def load_source(data: DataSettings, seed: int) -> Source:
     frame, notes = read_complete(
         data.file, [*targets, *data.inputs], **data.model_dump(include=READ_OPTIONS)
     )
-    if data.steps is not None and data.steps < len(frame):
-        notes.append(f"Used the last {data.steps:,} of {len(frame):,} rows, as steps asks.")
-        start = len(frame) - data.steps
-        frame = pd.concat([frame.ffill().iloc[[start]], frame.iloc[start + 1 :]])
-    values, names, outputs = frame.to_numpy(), list(frame.columns), len(targets)
+    names, outputs = list(frame.columns), len(targets)
     if len(set(targets)) < outputs or len(names) < outputs + (
         0 if data.ahead else len(data.inputs)
     ):
         raise InputError("a column is named twice; with ahead = 0, a target cannot be an input")
+    if data.horizon and data.ahead:
+        frame = up_to_origin(frame, outputs, notes)
+    if data.steps is not None and data.steps < len(frame):
+        notes.append(f"Used the last {data.steps:,} of {len(frame):,} rows, as steps asks.")
+        start = len(frame) - data.steps
+        frame = pd.concat([frame.ffill().iloc[[start]], frame.iloc[start + 1 :]])
+    values, notes = frame.to_numpy(), notes + gap_notes(frame)
     if data.ahead:
         return Source(
             Dataset.of_series(values, outputs), frame.index, names, names[:outputs], notes

@@ -17,8 +17,8 @@ from .._checks import require_memory, whole
 from ..errors import InputError
 from ..learning import Model, Readout
 from ..sampling import resolve_backend
-from .diagnosis import baseline_scores
 from .jobs import Job
+from .scores import baseline_scores
 from .setups import Setup
 from .tables import write_csv
 from .theory import bound_curves, reservoir_diagnostics

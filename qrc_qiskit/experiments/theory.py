@@ -68,7 +68,7 @@ def job_bounds(job: Job, form: str = "sharp", gap: float | None = None) -> dict[
     execution = diagnosis.simulated(setup, backend)
     measured = setup.design.measure(setup.problem.inputs, execution, job.seed, zz=job.readout.zz)
     training = Training(setup.design, setup.problem, job, measured)
-    model, steps = diagnosis.trained(setup, training), len(training.seen)
+    model, steps = replace(training.model(), framing=setup.framing), len(training.seen)
     ideal, real = model_bounds(job, model, steps, form)
     result = {
         "ideal": ideal.value,

@@ -18,7 +18,7 @@ def _data(setup: Setup, seed: int, longest: int) -> tuple[Dataset, int]:
     """The trial's series, and its first test step. A task's is fresh; a file's is the file's."""
     job = setup.job
     if job.data.task is None:
-        return setup.source.dataset, setup.source.dataset.validation_end
+        return setup.dataset, setup.dataset.validation_end
     start = longest + max(setup.design.window or 1, job.readout.lags)
     stream = np.random.SeedSequence(job.seed, spawn_key=[2, seed])
     return Dataset.of_task(make_task(job.data.task, start + job.study.test_steps, stream)), start
@@ -54,7 +54,9 @@ def trial(
     known = np.flatnonzero(~np.isnan(problem.targets).any(axis=1))
     before, test = known[known < start], known[known >= start]
     measure, fitter = _measurer(setup, problem, seed), Fitter(job.readout, sum(design.sizes))
-    memory = max(design.window or 1, job.readout.lags) + (setup.framing is not None)
+    memory = max(design.window or 1, job.readout.lags) + (
+        setup.framing.lookback if setup.framing else 0
+    )
 
     def scores(shots: int | None, features: np.ndarray, seen: np.ndarray) -> dict[str, Any]:
         readout = fitter.fit(features, problem.targets, *np.split(seen, [len(seen) * 3 // 4]))

@@ -9,6 +9,8 @@ from ..data import Task
 from ..errors import InputError
 from .framing import FRAMINGS, Framing, carried_forward
 from .problem import Problem, nmse
+from .repairs import Repairs
+from .uncertainty import Scorer
 
 MIN_STEPS = 20
 _MOST_OUT_OF_RANGE = 0.05  # of the validation inputs, before a level counts as trending
@@ -19,12 +21,14 @@ class Dataset:
     """``truth[t]`` is to be predicted after ``series[t]``: 60% train, 20% validate, 20% test.
 
     In a ``forecast``, the truth is the next row of the first columns. NaN marks what is missing.
+    A dataset without ``has_test_part`` serves a last fit: 75% of it train, and 25% validate.
     """
 
     series: np.ndarray
     truth: np.ndarray
     forecast: bool
     input_range: tuple[float, float] | None = None
+    has_test_part: bool = True
 
     def __post_init__(self) -> None:
         if len(self.series) < MIN_STEPS:
@@ -33,7 +37,8 @@ class Dataset:
             if (size := np.nanmax(np.abs(values))) and not 1e-100 < size < 1e100:
                 raise InputError(f"values of size {size:.3g} cannot be squared; change their unit")
         try:
-            self.test_nmse(self.truth)
+            if self.has_test_part:
+                self.test_nmse(self.truth)
         except InputError as error:
             raise InputError(f"in the test part, the last 20% of the series, {error}") from None
 
@@ -48,41 +53,84 @@ class Dataset:
         following = np.concatenate([values[1:, :outputs], np.full((1, outputs), np.nan)])
         return cls(values, following, forecast=True)
 
+    def repaired(self, repairs: Repairs) -> "Dataset":
+        """The same forecast, of the repaired series."""
+        if repairs == Repairs():
+            return self
+        series = repairs(self.series)
+        truth = np.concatenate([series[1:, : self.truth.shape[1]], self.truth[-1:]])
+        return replace(self, series=series, truth=truth)
+
     @cached_property
     def filled(self) -> np.ndarray:
         """The series with each gap filled from its past."""
         return carried_forward(self.series)
 
     @property
+    def filled_outputs(self) -> np.ndarray:
+        """The columns of :attr:`filled` that are forecast."""
+        return self.filled[:, : self.truth.shape[1]]
+
+    @property
     def train_end(self) -> int:
         """The first validation step."""
-        return len(self.series) * 3 // 5
+        return len(self.series) * 3 // (5 if self.has_test_part else 4)
 
     @property
     def validation_end(self) -> int:
         """The first test step."""
-        return len(self.series) * 4 // 5
+        return len(self.series) * 4 // (5 if self.has_test_part else 4)
 
-    def framings(self, transform: str) -> list[Framing | None]:
-        """The named framing, or for ``"auto"`` all that suit the series."""
-        outputs = self.truth.shape[1]
+    @cached_property
+    def training_spread(self) -> np.ndarray:
+        """Each target's standard deviation in training, which puts several on one scale."""
+        spread = np.nanstd(self.truth[: self.train_end], axis=0)
+        return np.where(spread > 0, spread, 1)
+
+    @cached_property
+    def test_variance(self) -> np.ndarray:
+        """Each target's variance over the test steps that are scored."""
+        test = self.truth[self.validation_end :]
+        return test[~np.isnan(test).any(axis=1)].var(axis=0)
+
+    def test_scorer(self) -> Scorer:
+        """Scores predictions for every step, on the test part alone."""
+        in_test = np.arange(len(self.truth)) >= self.validation_end
+        return Scorer(np.where(in_test[:, None], self.truth, np.nan), self.test_variance)
+
+    def framings(self, transform: str, period: int | None = None) -> list[Framing | None]:
+        """The named framing, or for ``"auto"`` all that suit the series.
+
+        Args:
+            transform: ``"auto"``, or a key of ``FRAMINGS``.
+            period: The rows in one season, if the series has seasons.
+        """
         if not self.forecast:
             if transform not in ("auto", "level"):
                 raise InputError(f"transform {transform!r} applies only to forecasts")
             return [None]
-        seen = self.filled[: self.validation_end]
-        if transform != "auto":
-            if transform == "growth" and seen.min() <= 0:
-                raise InputError('transform "growth" needs a positive series')
-            return [Framing(transform, outputs)]
+        seen, outputs = self.filled[: self.validation_end], self.truth.shape[1]
         train, validation = seen[: self.train_end], seen[self.train_end :]
         outside = ((validation < train.min(axis=0)) | (validation > train.max(axis=0))).mean(axis=0)
         suits = {
-            "level": outside.max() <= _MOST_OUT_OF_RANGE,
+            "level": outside.max() <= _MOST_OUT_OF_RANGE or transform != "auto",
             "difference": True,
             "growth": seen.min() > 0,
         }
-        return [Framing(name, outputs) for name, (reads, _) in FRAMINGS.items() if suits[reads]]
+        # The risk bounds of a task with known limits are about the readout as it is.
+        lowest = None if self.input_range else tuple(seen.min(axis=0)[:outputs].tolist())
+        found: list[Framing | None] = [
+            Framing(name, outputs, period=lag, lowest=lowest)
+            for name, form in FRAMINGS.items()
+            if transform in ("auto", name) and suits[form.reads]
+            if (lag := period if form.is_seasonal else 1)
+        ]
+        if not found:
+            need = "a positive series"
+            if suits[FRAMINGS[transform].reads]:
+                need = "a season, and the training part shows none; give its length as period"
+            raise InputError(f'transform "{transform}" needs {need}')
+        return found
 
     def problem(self, framing: Framing | None) -> Problem:
         """The inputs and targets under a framing."""
@@ -95,24 +143,24 @@ class Dataset:
         return replace(plain, inputs=inputs, targets=targets, input_range=None)
 
     def decoded(
-        self, framing: Framing | None, readings: np.ndarray, rows: slice | np.ndarray = slice(None)
+        self, framing: Framing | None, readings: np.ndarray, rows: np.ndarray | None = None
     ) -> np.ndarray:
-        """A readout's outputs at ``rows``, in the series' units."""
-        return readings if framing is None else framing.forecast(self.filled[rows], readings)
+        """A readout's outputs at ``rows``, by default all, in the series' units."""
+        rows = np.arange(len(self.series)) if rows is None else rows
+        return readings if framing is None else framing.forecast(self.filled, rows, readings)
 
     def validation_error(
         self, framing: Framing | None, readings: np.ndarray, rows: np.ndarray
     ) -> float:
         """The mean squared error at ``rows`` in the series' units, which all framings share."""
-        scale = np.nanvar(self.truth[: self.train_end], axis=0)
-        errors = np.square(self.decoded(framing, readings, rows) - self.truth[rows])
-        return float((errors / np.where(scale > 0, scale, 1)).mean())
+        errors = self.decoded(framing, readings, rows) - self.truth[rows]
+        return float(np.square(errors / self.training_spread).mean())
 
     def nmse_unit(self, framing: Framing | None, readings: np.ndarray, rows: np.ndarray) -> float:
         """The factor from an NMSE on the framed targets at ``rows`` to the test part's scale."""
         framed = nmse(self.problem(framing).targets[rows], readings)
         errors = np.square(self.decoded(framing, readings, rows) - self.truth[rows]).mean(axis=0)
-        scored = (errors / np.nanvar(self.truth[self.validation_end :], axis=0)).mean()
+        scored = (errors / self.test_variance).mean()
         return float(scored / framed) if framed else 1.0
 
     def test_nmse(self, predictions: np.ndarray) -> float:

@@ -1,27 +1,32 @@
-"""Forecasting a series: its framing, its guard against overfitting, and its intervals."""
+"""Choosing how a series is read, and fitting the model that forecasts past its end."""
 
-import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from .._progress import announce
 from .dataset import Dataset
-from .framing import Framing
+from .design import Scaler
+from .features import Measurement
+from .framing import Framing, carried_forward
+from .learners import Learner, NextFeatures
 from .model import Model, Training
+from .naive import NaiveRule
 from .search import select
 from .settings import Recipe
+from .shrinking import Share, shrunk
 
 _TRIAL_CANDIDATES = 12
 _TRIAL_EXAMPLES = 3000
-_FOLDS = 5
-_MOST_ORIGINS = 200
-_LEAST_SCORED = 10
+_FAR_OUTSIDE = 0.25  # of the range that was fitted
 
 
-def choose_framing(dataset: Dataset, recipe: Recipe, transform: str) -> Framing | None:
-    """The framing under which a small search does best on validation data."""
-    framings = dataset.framings(transform)
+def choose_framing(
+    dataset: Dataset, recipe: Recipe, framings: list[Framing | None]
+) -> Framing | None:
+    """The one of ``framings`` under which a small search does best on validation data."""
     if len(framings) == 1:
         return framings[0]
     trial = recipe.changed(
@@ -39,97 +44,122 @@ def choose_framing(dataset: Dataset, recipe: Recipe, transform: str) -> Framing 
         design = select(part, trial)
         measured = design.measure(part.inputs, trial.execution, trial.seed, zz=trial.readout.zz)
         training = Training(design, part, trial, measured)
-        readout, rows = training.held_out_model().readout, training.validation
-        assert readout is not None
-        offset = dataset.train_end - part.train_end
-        return dataset.validation_error(framing, readout(training.features[rows]), rows + offset)
+        return _validation_error(dataset, framing, training, dataset.train_end - part.train_end)
 
     return min(framings, key=error)
 
 
-def with_trust(dataset: Dataset, framing: Framing, training: Training, ridge: float) -> Framing:
-    """Shrink toward persistence as far as the gain over it is in doubt.
+def _validation_error(
+    dataset: Dataset, framing: Framing | None, training: Training, offset: int = 0
+) -> float:
+    readout, rows = training.held_out_readout(), training.validation
+    return dataset.validation_error(framing, readout(training.features[rows]), rows + offset)
 
-    On a short, noisy series the best of many reservoirs wins the validation by luck. The gain is
-    therefore cross-validated over all the data before the test part; with t its ratio to its
-    standard error, the readout's share is ``1 - (2 / t)**2``, or nothing below t = 2.
+
+def reservoir_learner(dataset: Dataset, training: Training, model: Model) -> Learner:
+    """A trained reservoir as a :class:`Learner`. Further shots are taken as ``model`` says."""
+    assert model.readout is not None
+    measure, deployed = model.measurer(), training.features
+    if model.recipe.readout.deploy_shots:
+        deployed = model.features(dataset.filled, np.arange(len(deployed)))
+
+    def continuation(origins: np.ndarray) -> NextFeatures:
+        def next_features(recent: np.ndarray, step: int) -> np.ndarray:
+            # The loops lie end to end. The rows before them are never read: they move the row
+            # numbers, which key the shots, so that each step gets fresh ones.
+            inputs = np.pad(recent.reshape(-1, recent.shape[2]), ((step, 0), (0, 0)), mode="edge")
+            return measure(inputs, np.arange(step + model.window - 1, len(inputs), model.window), 1)
+
+        return next_features
+
+    fitted = model.design.scaler, training.fitter, model.readout, training.seen, training.features
+    return Learner(dataset, model.framing, *fitted, deployed, model.window, continuation)
+
+
+def fit_to_whole(
+    whole: Dataset,
+    scored: Model,
+    inputs: np.ndarray,
+    measured: Sequence[Measurement],
+    transform: str,
+    period: int | None,
+) -> tuple[Model, Learner, bool]:
+    """Fit a scored model's reservoirs and window again, to a series with its test part.
+
+    The inputs are scaled by the range of the whole series, so none is clipped. The transform stays,
+    unless the test part has shown that it does not suit the series.
+
+    Args:
+        whole: The series, with no test part.
+        scored: The model that was scored, on a simulator.
+        inputs: Its inputs.
+        measured: Their shots, which serve again if the inputs and their scaling stay the same.
+        transform: The job's setting.
+        period: The rows in one season, if the series has seasons.
+
+    Returns:
+        The new model, the same as a learner, and whether it was fitted to ``measured``.
     """
-    features, targets, seen = training.features, training.targets, training.seen
-    readings = np.concatenate(
-        [
-            training.fitter.refitted(features, targets, np.setdiff1d(seen, fold, True), ridge)(
-                features[fold]
+
+    def trained(framing: Framing | None) -> tuple[Framing | None, Training, bool]:
+        problem, recipe, old = whole.problem(framing), scored.recipe, scored.design
+        scaler = Scaler.fit(problem.inputs, recipe.reservoir.input_domain, problem.input_range)
+        design, shots = replace(old, scaler=scaler), measured
+        if not (is_same := design == old and np.array_equal(problem.inputs, inputs)):
+            shots = design.measure(
+                problem.inputs, recipe.execution, recipe.seed, zz=recipe.readout.zz
             )
-            for fold in np.array_split(seen, _FOLDS)
-        ]
-    )
-    truth = dataset.truth[seen]
-    ours = np.square(dataset.decoded(framing, readings, seen) - truth)
-    theirs = np.square(dataset.filled[seen, : framing.outputs] - truth)
-    if (theirs.mean(axis=0) / truth.var(axis=0).clip(1e-300)).mean() >= 1:
-        return framing  # persistence is worse than a constant, toward which the ridge shrinks
-    gains = ((theirs - ours) / theirs.mean(axis=0).clip(1e-300)).mean(axis=1)
-    ratio = gains.mean() * math.sqrt(len(gains)) / max(gains.std(), 1e-12)
-    return replace(framing, trust=1 - (2 / ratio) ** 2 if ratio > 2 else 0.0)
+        return framing, Training(design, problem, recipe, shots), is_same
+
+    fits = map(trained, _framings_for_whole(whole, scored, transform, period))
+    framing, training, is_same = min(fits, key=lambda fit: _validation_error(whole, *fit[:2]))
+    model = replace(training.model(), framing=framing)
+    return model, reservoir_learner(whole, training, model), is_same
+
+
+def _framings_for_whole(
+    whole: Dataset, scored: Model, transform: str, period: int | None
+) -> list[Framing | None]:
+    assert scored.framing is not None
+    if transform != "auto" and scored.framing.form.reads != "growth":
+        return whole.framings(transform, period)
+    suitable = [framing for framing in whole.framings("auto", period) if framing]
+    position = scored.design.scaler.relative(whole.filled[-1])
+    if scored.framing.form.reads == "level" and np.abs(position - 0.5).max() > 0.5 + _FAR_OUTSIDE:
+        # Few rows lie at the series' present level, so its changes are the better guide.
+        suitable = [framing for framing in suitable if framing.form.reads != "level"]
+    return [*([one for one in suitable if one.name == scored.framing.name] or suitable)]
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
-    """The values after a series' end, each ``(horizon, outputs)``, and how the method fared.
+class Forecaster:
+    """A model in closed loop, with each step ahead shrunk toward a naive rule by its own share."""
 
-    ``nmse`` and ``coverage`` give, for each step ahead, the closed-loop score on the test part and
-    the share of its values that the intervals held; NaN where the part is too short.
-    """
+    model: Model
+    shares: Sequence[Share]
 
-    values: np.ndarray
-    lower: np.ndarray
-    upper: np.ndarray
-    nmse: np.ndarray
-    coverage: np.ndarray
-
-
-def outlook(dataset: Dataset, model: Model, held_out: Model, horizon: int, level: float) -> Outlook:
-    """Generate in closed loop. The intervals are quantiles of ``held_out``'s validation errors."""
-    assert model.framing is not None
-    series, relative = dataset.filled, model.framing.name == "growth"
-
-    def paths(forecaster: Model, origins: np.ndarray) -> np.ndarray:
-        if horizon == 1:  # also serves a model whose other inputs cannot be generated
-            return forecaster.outputs(forecaster.features(series, origins), series[origins])[
-                :, None
-            ]
-        return forecaster.generate(series, horizon, origins)
-
-    def errors(forecaster: Model, first: int, end: int) -> tuple[np.ndarray, np.ndarray]:
-        """Closed-loop errors from origins within a part, and the unit of each origin's."""
-        origins = np.unique(np.linspace(first, end - 1, _MOST_ORIGINS).astype(int))
-        truth = np.concatenate(
-            [dataset.truth[:end], np.full((horizon, dataset.truth.shape[1]), np.nan)]
+    def forecast(self, series: np.ndarray, horizon: int) -> np.ndarray:
+        """The ``horizon`` values after a series' last row, as ``(horizon, outputs)``."""
+        framing, series = self.model.framing, carried_forward(series)
+        assert framing is not None
+        model, last = (
+            replace(self.model, framing=framing.without_floor),
+            np.array([len(series) - 1]),
         )
-        missed = paths(forecaster, origins) - truth[origins[:, None] + np.arange(horizon)]
-        return np.ma.masked_invalid(np.abs(missed)), units(origins)
+        if horizon == 1:  # also serves a model whose other inputs cannot be generated
+            paths = model.predict(series, last[0])[None]
+        else:
+            paths = model.generate(series, horizon)
+        return shrunk(paths, self.shares, framing, series, last)[0]
 
-    def units(origins: np.ndarray) -> np.ndarray:
-        now = np.abs(series[origins, None, : dataset.truth.shape[1]])
-        return now.clip(1e-300) if relative else np.ones_like(now)
+    def to_dict(self) -> dict[str, Any]:
+        """What it adds to the scored model, whose settings it shares."""
+        fitted = {name: self.model.to_dict()[name] for name in ("design", "readout", "framing")}
+        return fitted | {"shares": list(map(asdict, self.shares))}
 
-    missed, unit = errors(held_out, dataset.train_end, dataset.validation_end)
-    ranked, counts = np.ma.sort(missed / unit, axis=0), np.ma.count(missed, axis=0)
-    rank = np.minimum(np.ceil((counts + 1) * level), counts).astype(int) - 1
-    widths = np.take_along_axis(np.ma.filled(ranked, np.nan), rank.clip(0)[None], axis=0)[0]
-    # Past the errors that were seen often enough, widths grow as those of a random walk.
-    for step in range(1, horizon):
-        scarce = counts[step] < max(5, counts[0].min() / 3)
-        widths[step] = np.where(scarce, widths[step - 1] * math.sqrt(1 + 1 / step), widths[step])
-    widths = np.maximum.accumulate(widths)
-
-    missed, unit = errors(model, dataset.validation_end, len(series))
-    variance = np.nanvar(dataset.truth[dataset.validation_end :], axis=0)
-    scores = np.ma.filled((np.square(missed).mean(axis=0) / variance).mean(axis=1), np.nan)
-    coverage = np.ma.filled((missed <= widths * unit).mean(axis=0).mean(axis=1), np.nan)
-    scarce = np.ma.count(missed, axis=0).min(axis=1) < _LEAST_SCORED
-    scores[scarce] = coverage[scarce] = np.nan
-    last = np.array([len(series) - 1])
-    values, margins = paths(model, last)[0], widths * units(last)[0]
-    floor = np.where(series[:, : values.shape[1]].min(axis=0) >= 0, values.clip(None, 0), -np.inf)
-    return Outlook(values, np.maximum(values - margins, floor), values + margins, scores, coverage)
+    @classmethod
+    def from_dict(cls, record: dict[str, Any], scored: Model) -> "Forecaster":
+        """Invert :meth:`to_dict`. The result runs where and how ``scored`` does."""
+        model = replace(Model.from_dict(scored.to_dict() | record), recipe=scored.recipe)
+        shares = [Share(NaiveRule(**one["rule"]), one["trust"]) for one in record["shares"]]
+        return cls(model, shares)

@@ -1,17 +1,32 @@
 """Ways to pose "predict the next value" so that a trend does not saturate a bounded input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
+from .naive import NaiveRule
 
-# Name: (what the reservoir reads, what the readout predicts).
+
+class Form(NamedTuple):
+    """What the reservoir reads and what the readout predicts: a level, a difference or a growth.
+
+    A difference or a growth is taken over one row or, if ``is_seasonal``, over one season.
+    """
+
+    reads: str
+    predicts: str
+    is_seasonal: bool = False
+
+
 FRAMINGS = {
-    "level": ("level", "level"),
-    "change": ("level", "difference"),
-    "difference": ("difference", "difference"),
-    "growth": ("growth", "growth"),
+    "level": Form("level", "level"),
+    "change": Form("level", "difference"),
+    "difference": Form("difference", "difference"),
+    "growth": Form("growth", "growth"),
+    "seasonal": Form("difference", "difference", is_seasonal=True),
+    "seasonal_growth": Form("growth", "growth", is_seasonal=True),
 }
 
 
@@ -28,38 +43,90 @@ def carried_forward(values: np.ndarray) -> np.ndarray:
     return np.take_along_axis(values, latest, axis=0)
 
 
+def _step(kind: str, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    if kind == "level":
+        return after
+    if kind == "difference":
+        return after - before
+    # Growth is chosen for series that have been positive. One that stops being so sits still.
+    defined = (before > 0) & ~(after <= 0)
+    return np.log(np.where(defined, after, 1) / np.where(defined, before, 1))
+
+
 @dataclass(frozen=True)
 class Framing:
     """Forecasts the first ``outputs`` columns of a series from all of them.
 
-    ``trust`` is the readout's share in the forecast; persistence has the rest.
+    Attributes:
+        name: A key of ``FRAMINGS``.
+        outputs: How many columns are forecast.
+        trust: The readout's share in the forecast. The naive ``rule`` has the rest.
+        period: The rows over which a difference or a growth is taken.
+        rule: What the forecast leans on where the readout is not trusted.
+        lowest: Each output's smallest value in training, which sets its :meth:`floor`.
     """
 
     name: str
     outputs: int
     trust: float = 1.0
+    period: int = 1
+    rule: NaiveRule = field(default_factory=NaiveRule)
+    lowest: tuple[float, ...] | None = None
 
-    def _step(self, kind: str, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        if kind == "level":
-            return after
-        if kind == "difference":
-            return after - before
-        # Growth is chosen for series that have been positive. One that stops being so sits still.
-        defined = (before > 0) & ~(after <= 0)
-        return np.log(np.where(defined, after, 1) / np.where(defined, before, 1))
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> "Framing":
+        """Invert ``dataclasses.asdict``."""
+        rule, lowest = NaiveRule(**record.get("rule", {})), record.get("lowest")
+        return replace(cls(**record), rule=rule, lowest=lowest and tuple(lowest))
+
+    @property
+    def form(self) -> Form:
+        """What is read and what is predicted."""
+        return FRAMINGS[self.name]
+
+    @property
+    def lookback(self) -> int:
+        """How many rows a forecast needs besides those that the reservoir reads."""
+        return max(self.period, self.rule.period + self.rule.drift_steps)
+
+    @property
+    def without_floor(self) -> "Framing":
+        """For use inside a closed loop, where a floor would feed back changes that never occur."""
+        return replace(self, lowest=None)
+
+    def _season_before(self, series: np.ndarray, rows: np.ndarray, ahead: int) -> np.ndarray:
+        """The values one period before ``rows + ahead``; in the first period, those at ``rows``."""
+        earlier = rows + ahead - self.period
+        return series[np.where(earlier >= 0, earlier, rows)]
 
     def inputs(self, series: np.ndarray) -> np.ndarray:
         """What the reservoir reads at each step of a series without gaps."""
-        before = np.concatenate([series[:1], series[:-1]])
-        return self._step(FRAMINGS[self.name][0], before, series)
+        before = self._season_before(series, np.arange(len(series)), 0)
+        return _step(self.form.reads, before, series)
 
     def targets(self, series: np.ndarray, following: np.ndarray) -> np.ndarray:
-        """What the readout should give, when ``following`` comes next."""
-        return self._step(FRAMINGS[self.name][1], series[:, : self.outputs], following)
+        """What the readout should give when ``following`` comes next; NaN in a first season."""
+        rows = np.arange(len(series))
+        before = self._season_before(series[:, : self.outputs], rows, 1)
+        unknown = (rows < self.period)[:, None] & self.form.is_seasonal
+        return np.where(unknown, np.nan, _step(self.form.predicts, before, following))
 
-    def forecast(self, series: np.ndarray, readings: np.ndarray) -> np.ndarray:
-        """The next values, from each step's current ones and the readout's."""
-        now, kind = series[:, : self.outputs], FRAMINGS[self.name][1]
+    def floor(self, now: np.ndarray, steps: int = 1) -> np.ndarray:
+        """The least forecast after the values ``now``, as ``(origins, steps, outputs)``.
+
+        A series that has never been negative, such as a count, is not forecast to become so. Below
+        its lowest value it halves at most in a step, so a positive series stays positive.
+        """
+        lowest = np.minimum(now, -1.0 if self.lowest is None else self.lowest)[:, None]
+        return np.where(lowest >= 0, lowest * 0.5 ** np.arange(1, steps + 1)[:, None], -np.inf)
+
+    def forecast(self, series: np.ndarray, rows: np.ndarray, readings: np.ndarray) -> np.ndarray:
+        """The values after ``rows`` of a series without gaps, from the readout's outputs there."""
+        series, kind = series[:, : self.outputs], self.form.predicts
+        before, naive = self._season_before(series, rows, 1), self.rule.paths(series, rows, 1)[:, 0]
         if kind == "growth":
-            return now + self.trust * now * np.expm1(readings.clip(-50, 50))
-        return now + self.trust * (readings if kind == "difference" else readings - now)
+            change = self.trust * before * np.expm1(readings.clip(-50, 50))
+        else:
+            change = self.trust * (readings if kind == "difference" else readings - before)
+        values = naive + self.trust * (before - naive) + change
+        return np.maximum(values, self.floor(series[rows])[:, 0])

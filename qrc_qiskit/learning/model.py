@@ -1,7 +1,7 @@
 """A trained model: prediction on true inputs, closed-loop generation, and its file."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,10 @@ import numpy as np
 
 from .. import hardware, storage
 from .._checks import whole
+from .._progress import log
 from ..errors import InputError
 from ..sampling import Samples, resolve_backend
+from .closed_loop import closed_loop, limits_of_loop
 from .design import Design
 from .features import Measurement
 from .framing import Framing, carried_forward
@@ -52,10 +54,9 @@ class Training:
             shift = noise.shift(self.features[self.train], readout.deploy_shots)
         self.fitter = Fitter(readout, sum(design.sizes), shift)
 
-    def held_out_model(self) -> "Model":
-        """The model that has not been fitted to the validation part."""
-        readout, _ = self.fitter.tuned(self.features, self.targets, self.train, self.validation)
-        return Model(self.design, self.recipe, readout, self.warmup)
+    def held_out_readout(self) -> Readout:
+        """The readout that has not been fitted to the validation part."""
+        return self.fitter.tuned(self.features, self.targets, self.train, self.validation)[0]
 
     def model(self) -> "Model":
         """The ridge is chosen on the validation part; the weights come from both parts."""
@@ -83,7 +84,12 @@ class Model:
     @property
     def memory(self) -> int:
         """How many of the latest values can affect a prediction."""
-        return max(self.design.window or 1, self.recipe.readout.lags) + 1
+        return self.window + (self.framing.lookback if self.framing else 1)
+
+    @property
+    def window(self) -> int:
+        """How many of the latest inputs the features read."""
+        return max(self.design.window or 1, self.recipe.readout.lags)
 
     @property
     def deployment(self) -> ExecutionSettings:
@@ -98,47 +104,53 @@ class Model:
     def _framed(self, series: np.ndarray) -> np.ndarray:
         return self.framing.inputs(series) if self.framing else series
 
-    def clipped(self, series: np.ndarray) -> int:
-        """How many inputs lie outside the fitted range."""
-        return self.design.scaler.clipped(self._framed(carried_forward(series)))
+    def clipped(self, series: np.ndarray, first: int = 0) -> int:
+        """How many inputs lie outside the fitted range, from row ``first`` on."""
+        return self.design.scaler.clipped(self._framed(carried_forward(series))[first:])
 
-    def features(
-        self,
-        series: np.ndarray,
-        rows: np.ndarray,
-        execution: ExecutionSettings | None = None,
-        calls: int = 1,
-    ) -> np.ndarray:
-        """Measure the reservoir at ``rows`` of a series without gaps.
+    def features(self, series: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Measure the reservoir at ``rows`` of a series without gaps."""
+        return self.measurer()(self._framed(series), rows, 1)
 
-        A device runs under the budget that was given last, which must hold ``calls`` such calls.
+    def measurer(self) -> Callable[[np.ndarray, np.ndarray, int], np.ndarray]:
+        """A function from framed inputs and some of their rows to the features there.
+
+        A device runs under the budget that was given last. The function's third argument is the
+        number of such calls for which that budget must have room.
         """
-        inputs, readout = self._framed(series), self.recipe.readout
-        execution = execution or self.deployment
+        readout, execution = self.recipe.readout, self.deployment
         backend = resolve_backend(execution.backend)
         budget = hardware.budget_in_force(execution.budget) if backend.provider else None
         execution = execution.model_copy(update={"backend": backend, "budget": budget})
-        measured = self.design.measure(
-            inputs, execution, self.recipe.seed, rows, zz=readout.zz, calls=calls
-        )
-        return self.design.features(measured, inputs, rows, readout)
 
-    def outputs(self, features: np.ndarray, current: np.ndarray) -> np.ndarray:
-        """Predictions in the user's units, from features and the series' values at their rows."""
+        def measure(inputs: np.ndarray, rows: np.ndarray, calls: int) -> np.ndarray:
+            measured = self.design.measure(
+                inputs, execution, self.recipe.seed, rows, zz=readout.zz, calls=calls
+            )
+            return self.design.features(measured, inputs, rows, readout)
+
+        return measure
+
+    def outputs(
+        self, features: np.ndarray, series: np.ndarray, rows: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Predictions in the user's units, from the features at ``rows`` (by default all)."""
         if self.readout is None:
             raise InputError("this model has features but no readout")
-        readings = self.readout(features)
-        return self.framing.forecast(current, readings) if self.framing else readings
+        readings, rows = self.readout(features), np.arange(len(series)) if rows is None else rows
+        return self.framing.forecast(series, rows, readings) if self.framing else readings
 
     def predict(self, series: np.ndarray, first: int = 0) -> np.ndarray:
         """One step from true inputs, for each row from ``first``; earlier rows are history."""
         series, rows = carried_forward(series), np.arange(first, len(series))
-        return self.outputs(self.features(series, rows), series[rows])
+        return self.outputs(self.features(series, rows), series, rows)
 
-    def generate(self, series: np.ndarray, steps: int, origins: Any = None) -> np.ndarray:
-        """Closed loop: feed predictions back, after each row of ``origins`` (the last by default).
+    def generate(self, series: np.ndarray, steps: int) -> np.ndarray:
+        """Continue a series in closed loop, as ``(1, steps, outputs)``.
 
-        Returns ``(origins, steps, outputs)``.
+        This equals calling :meth:`predict` and appending its last value, again and again, in
+        simulation down to the shots. Only a loop that runs away differs: it is held at the limits
+        of :func:`limits_of_loop`, with a warning.
         """
         assert self.readout is not None
         if self.framing is None and "targets" in self.labels:
@@ -148,21 +160,29 @@ class Model:
                 f"closed-loop generation feeds outputs back as inputs, but the model has "
                 f"{series.shape[1]} input(s) and {len(self.readout.intercept)} output(s)"
             )
-        ends = np.array([len(series) - 1] if origins is None else origins)
-        memory = min(self.memory, int(ends.min()) + 1) if len(ends) == 1 else self.memory
-        paths = carried_forward(series)[(ends[:, None] + np.arange(1 - memory, 1)).clip(0)]
-        backend = resolve_backend(self.deployment.backend)
-        execution = self.deployment.model_copy(update={"backend": backend})
-        generated = []
-        for step in range(whole("steps", steps)):
-            # The paths lie end to end, each as long as the window. The leading rows are never read:
-            # they move the row numbers, which key the shots, so that each step gets fresh ones.
-            flat = np.pad(paths.reshape(-1, series.shape[1]), ((step, 0), (0, 0)), mode="edge")
-            rows = step + paths.shape[1] * np.arange(1, len(paths) + 1) - 1
-            features = self.features(flat, rows, execution, calls=steps - step)
-            generated.append(self.outputs(features, flat[rows]))
-            paths = np.concatenate([paths, generated[-1][:, None]], axis=1)[:, -self.memory :]
-        return np.stack(generated, axis=1)
+        series, steps, measure = carried_forward(series), whole("steps", steps), self.measurer()
+        on_device = resolve_backend(self.deployment.backend).provider is not None
+
+        def predict(recent: np.ndarray, step: int) -> np.ndarray:
+            # A row's number keys its shots, so rows that are never read go before the recent ones.
+            # A device is sent all of them, and gets only enough to tell one step from the next.
+            known = recent[0]
+            unread = len(series) + step - len(known)
+            unread = step if on_device and len(known) == self.memory else unread
+            inputs = np.pad(self._framed(known), ((unread, 0), (0, 0)), mode="edge")
+            features = measure(inputs, np.array([len(inputs) - 1]), steps - step)
+            return self.outputs(features, known, np.array([len(known) - 1]))
+
+        last = np.array([len(series) - 1])
+        limits = limits_of_loop(series, last, steps, self.design.scaler, self.framing)
+        generated = closed_loop(series[None, -self.memory :], predict, self.memory, limits)
+        if (held := np.isin(generated, limits).any(axis=(0, 2))).any():
+            log.warning(
+                "The closed loop ran away at step %d, and was held near the range of its history. "
+                "Do not rely on the model from there on.",
+                held.argmax() + 1,
+            )
+        return generated
 
     def to_dict(self) -> dict[str, Any]:
         """What :meth:`save` writes. A backend object is not stored, only a backend's name."""
@@ -191,7 +211,7 @@ class Model:
             names = ("weights", "intercept", "factors")
             arrays = {name: np.array(stored[name]) for name in names if stored[name]}
             readout = Readout(ridge=stored["ridge"], **arrays)
-        framing = record["framing"] and Framing(**record["framing"])
+        framing = record["framing"] and Framing.from_dict(record["framing"])
         design, recipe = Design.from_dict(record["design"]), Recipe.stored(values)
         return cls(design, recipe, readout, record["warmup"], framing, record["labels"])
 

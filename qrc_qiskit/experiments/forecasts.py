@@ -1,0 +1,169 @@
+"""A run's forecast: its closed-loop scores beside the baselines', and the values past the end."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._progress import announce
+from ..learning import (
+    Backtest,
+    Calibration,
+    Learner,
+    Measurement,
+    Model,
+    NaiveRule,
+    Outlook,
+    Repairs,
+    best_rules,
+    fit_to_whole,
+    outlook,
+    rule_paths,
+    seasonal_rules,
+)
+from ..sampling import Samples
+from .setups import Setup, is_repaired
+from .sources import describe_repairs, when
+
+_LEAST_SCORED = 10
+
+
+def naive_forecasts(setup: Setup, origins: np.ndarray, steps: int) -> dict[str, np.ndarray]:
+    """The paths of persistence and, for a series with seasons, of the seasonal-naive rule.
+
+    That rule's drift is chosen for each step ahead, before the test part.
+    """
+    dataset = setup.dataset
+    found = {"persistence": NaiveRule().paths(dataset.filled_outputs, origins, steps)}
+    if setup.period:
+        seen = np.arange(setup.period, dataset.validation_end)
+        rules = best_rules(Backtest.over(dataset, seen, steps), seasonal_rules(setup.period))
+        found["seasonal_naive"] = rule_paths(rules, dataset.filled_outputs, origins, steps)
+    return found
+
+
+def _calibration(setup: Setup, learner: Learner) -> Calibration:
+    data = setup.job.data
+    return Calibration.of(learner, data.horizon, data.interval, setup.period, shrinks=setup.shrinks)
+
+
+def closed_loop_scores(
+    setup: Setup, reservoir: Learner, baselines: dict[str, Learner]
+) -> dict[str, Any]:
+    """The scores at each step ahead, from origins in the test part; NaN where it is too short.
+
+    Every model is shrunk by its own cross-validation before the test part. The intervals whose
+    coverage is counted come from that cross-validation too.
+    """
+    announce("Scoring the forecasts of each model in closed loop")
+    dataset, data = setup.dataset, setup.job.data
+    test = Backtest.over(
+        dataset, np.arange(dataset.validation_end, len(dataset.series)), data.horizon
+    )
+    origins, ours = test.origins, _calibration(setup, reservoir)
+    alone = reservoir.paths(origins, test.steps)
+    paths, rivals = ours.shrunk(alone, origins), naive_forecasts(setup, origins, test.steps)
+    for name, learner in baselines.items():
+        own = learner.paths(origins, test.steps)
+        rivals[name] = _calibration(setup, learner).shrunk(own, origins)
+    assert reservoir.framing is not None
+    floored = np.maximum(alone, reservoir.framing.floor(test.now, test.steps))
+    held = np.abs(paths - test.truth) <= ours.margins(origins, test.steps, data.interval)
+    scorers = {
+        step: test.scorer(step) for step in np.flatnonzero(test.counts >= _LEAST_SCORED).tolist()
+    }
+
+    shares = [ours.shares[min(step, len(ours.shares) - 1)] for step in range(data.horizon)]
+
+    def by_step(
+        measure: str, *forecasts: np.ndarray, missing: Any = None, **options: Any
+    ) -> list[Any]:
+        return [
+            getattr(scorers[step], measure)(*(one[:, step] for one in forecasts), **options)
+            if step in scorers
+            else missing
+            for step in range(data.horizon)
+        ]
+
+    return {
+        "nmse": by_step("nmse", paths, missing=np.nan),
+        "nmse_interval": by_step("interval", paths),
+        "rmse": by_step("rmse", paths),
+        "unshrunk_nmse": by_step("nmse", floored, missing=np.nan),
+        "trust": [share.trust for share in shares],
+        "rule": [share.rule.name for share in shares],
+        "baselines": {name: by_step("nmse", one, missing=np.nan) for name, one in rivals.items()},
+        "comparisons": {
+            name: by_step("comparison", paths, one, among=len(rivals))
+            for name, one in rivals.items()
+        },
+        "coverage": [
+            float(held[scorers[step].known, step].mean()) if step in scorers else np.nan
+            for step in range(data.horizon)
+        ],
+        "interval": data.interval,
+    }
+
+
+def forecast_past_end(
+    setup: Setup, scored: Model, measured: Sequence[Measurement]
+) -> tuple[Outlook, list[str]]:
+    """Fit the scored model again to the whole series, and forecast. Also returns notes."""
+    announce("Fitting the whole series, to forecast past its end")
+    source, data = setup.source, setup.job.data
+    repairs = _repairs_of_whole(setup)
+    whole = replace(source.dataset, has_test_part=False).repaired(repairs)
+    model, learner, has_same_shots = fit_to_whole(
+        whole, scored, setup.problem.inputs, measured, data.transform, setup.period
+    )
+    ahead = outlook(model, _calibration(setup, learner), repairs, data.horizon, data.interval)
+    assert model.framing is not None
+    assert setup.framing is not None
+    notes = []
+    if model.framing.name != setup.framing.name:
+        notes.append(
+            f'The end of the series does not suit the transform "{setup.framing.name}", so the '
+            f'forecast uses "{model.framing.name}". The scores are those of the first.'
+        )
+    if not has_same_shots and isinstance(measured[0], Samples) and measured[0].was_submitted:
+        notes.append(
+            "The whole series needs other inputs than the jobs measured, so the model behind the "
+            "forecast is fitted to shots that are simulated from the calibration."
+        )
+    if ahead.jump is not None:
+        notes.append(
+            f"The series left its course {when(source.times, ahead.jump)}, and nothing shows yet "
+            "whether it will return. The intervals are widened to hold both cases."
+        )
+    return ahead, notes
+
+
+def _repairs_of_whole(setup: Setup) -> Repairs:
+    series = setup.source.dataset.series
+    return Repairs.find(series, setup.period) if is_repaired(setup.job) else Repairs()
+
+
+def repair_notes(setup: Setup) -> list[str]:
+    """Which outliers and shifts were found, and where they were repaired."""
+    source, whole = setup.source, _repairs_of_whole(setup)
+    frame = pd.DataFrame(source.dataset.series, source.times, source.inputs)
+    start, notes = source.dataset.validation_end, []
+    late = Repairs(
+        *(tuple(one for one in found if one[0] >= start) for found in vars(whole).values())
+    )
+    if early := describe_repairs(setup.repairs, frame):
+        notes.append(f"Before the test part, {'; '.join(early)}.")
+    if late != Repairs() and setup.job.data.horizon:
+        notes.append(
+            "The test part is scored as it stands. For the forecast past the end, "
+            f"{'; '.join(describe_repairs(late, frame))}."
+        )
+    elif rows := sorted(one[0] for found in vars(late).values() for one in found):
+        notes.append(
+            f"The scores include {len(rows):,} outlier(s) or shift(s) of level, the first "
+            f"{when(source.times, rows[0])}."
+        )
+    advice = "To take the series as it stands, set repair = false (--no-repair)."
+    return notes and [*notes, advice]

@@ -1,0 +1,192 @@
+"""A run's result in words, for the terminal and for its report.
+
+A finished run keeps the result that it was stored with, so a figure that an earlier release did not
+measure may be absent. Nothing is then claimed about it.
+"""
+
+from typing import Any
+
+from .verdicts import (
+    BASELINE_NAMES,
+    against_baselines,
+    baseline_list,
+    gap,
+    in_units,
+    is_finite,
+    ranking,
+    shots_in_words,
+    with_interval,
+)
+
+Result = dict[str, Any]
+
+_TRANSFORMS = {
+    "change": "the series, and predicts its next change",
+    "difference": "the series' changes, and predicts the next",
+    "growth": "the series' growth rates, and predicts the next",
+    "seasonal": "the series' changes over {period} rows, and predicts the next",
+    "seasonal_growth": "the series' growth over {period} rows, and predicts the next",
+}
+_MOSTLY = 0.9  # the trust from which a forecast counts as the reservoir's own
+
+
+def run_findings(result: Result) -> list[str]:
+    """The sentences that sum up a run's ``result.json``."""
+    parts = (_score, _execution, _source_of_work, _coherence, _lags, _framing, _closed_loop)
+    return [line for part in parts for line in part(result)] + result["notes"]
+
+
+def _score(result: Result) -> list[str]:
+    score = with_interval(result["test_nmse"], result.get("test_nmse_interval"))
+    lines = [
+        f"Test NMSE {score}, from {shots_in_words(result['shots'])} per step on "
+        f"{result['backend']} ({result['qubits']} qubits, window {result['window']}, warm-up "
+        f"{result['warmup']}, engine {result['engine']})."
+    ]
+    if "comparisons" not in result:
+        return [*lines, f"Baselines: {baseline_list(result['baselines'])}."]
+    if "transform" in result:
+        lines.append(
+            f"In the series' units, the error one step ahead is {in_units(result['test_rmse'])} "
+            f"(root mean square), or {in_units(result['test_mae'])} (mean absolute)."
+        )
+    lines.append(f"Baselines: {against_baselines(result['baselines'], result['comparisons'])}")
+    if result["test_nmse"] >= 1:
+        lines.append("An NMSE of 1 is what the test part's own mean would score.")
+    return lines
+
+
+def _execution(result: Result) -> list[str]:
+    """What was simulated, and how far a device lies from its simulation."""
+    rungs, lines = {row["rung"]: row for row in result["error_budget"]}, []
+    is_drawn = result["training_shots"] and result["engine"] in ("sectors", "general", "fermions")
+    if result["backend"].strip().lower() == "aer" and is_drawn:
+        law = "that Aer's channel gives" if result["engine"] != "fermions" else "of the circuit"
+        lines.append(f"The shots are drawn from the outcome law {law}, and not run one by one.")
+    if result["training_shots"] != result["shots"]:
+        lines.append(f"The readout was trained from {shots_in_words(result['training_shots'])}.")
+    if "deploy shots, simulated" in rungs:
+        lines.append(
+            "The test NMSE is simulated from the calibration; only training used the jobs."
+        )
+    if "device" in rungs and result["engine"] != "device":
+        lines.append("This is a rehearsal: the device's shots were simulated too.")
+    if {"device", "device noise"} <= rungs.keys():
+        device, shots = rungs["device"], rungs["finite shots"]
+        verdict = f"depart from it by {device['z_rms_change']:.2g} RMS besides"
+        if device["z_rms_change"] <= device["z_rms_resolution"]:
+            verdict = f"show no departure besides, down to {device['z_rms_resolution']:.2g} RMS"
+        lines.append(
+            f"The calibration's simulation scores {shots['test_nmse']:.3g} at equal shots, whose "
+            f"noise is {shots['z_rms_change']:.2g} RMS in Z. The measured Z's {verdict}."
+        )
+    return lines
+
+
+def _source_of_work(result: Result) -> list[str]:
+    if (share := result.get("nonlinear_share")) is None:
+        return bool(result["linear_in_inputs"]) * [
+            "A chain's Z's are linear in its inputs; any non-linearity is the readout's."
+        ]
+    explained = "all" if share < 1e-9 else "over 99.9%" if share < 1e-3 else f"{1 - share:.1%}"
+    line = f"A linear filter of the inputs explains {explained} of the measured values' variance"
+    if not result["linear_in_inputs"]:
+        return [f"{line}; the rest is the reservoir's own non-linearity."]
+    if result["degree"] == 1:
+        return [f"{line}, so with this readout the whole model is close to a linear filter."]
+    return [f"{line}, so the non-linearity comes from the classical readout, not from the qubits."]
+
+
+def _own_score(result: Result) -> float:
+    return float(result.get("unshrunk_test_nmse", result["test_nmse"]))
+
+
+def _coherence(result: Result) -> list[str]:
+    controls = result["controls"]
+    if "dephased" not in controls:
+        return []
+    line = (
+        "Without device noise and at equal shots, the reservoir alone scores "
+        f"{controls.get('coherent', _own_score(result)):.3g}, and {controls['dephased']:.3g} if it "
+        "is dephased after each step."
+    )
+    if "comparisons" not in result:
+        return [line]
+    comparison = result["comparisons"]["dephased"]
+    verdicts = {
+        -1: "Coherence between steps lowers this reservoir's error by {}.",
+        0: "The two cannot be told apart (the difference is {}).",
+        1: "Coherence between steps raises this reservoir's error by {}.",
+    }
+    return [f"{line} {verdicts[ranking(comparison)].format(gap(comparison))}"]
+
+
+def _lags(result: Result) -> list[str]:
+    if "lags_only" not in result["controls"]:
+        return []
+    line = f"The lagged inputs alone score {result['controls']['lags_only']:.3g}."
+    if "comparisons" not in result:
+        return [line]
+    comparison = result["comparisons"]["lags_only"]
+    verdicts = {
+        -1: "Adding the quantum features lowers the error by {}.",
+        0: "That cannot be told apart from the score with the quantum features (the difference "
+        "is {}).",
+        1: "Adding the quantum features raises the error by {}.",
+    }
+    return [f"{line} {verdicts[ranking(comparison)].format(gap(comparison))}"]
+
+
+def _leaning(trust: float, rule: str, alone: float) -> str:
+    return f"{1 - trust:.0%} {BASELINE_NAMES[rule]}. The reservoir alone scores {alone:.3g}."
+
+
+def _framing(result: Result) -> list[str]:
+    lines = []
+    if reading := _TRANSFORMS.get(result.get("transform", "")):
+        lines.append(f"The reservoir reads {reading.format(period=result.get('period'))}.")
+    if result.get("trust", 1) < _MOSTLY:
+        mix = _leaning(result["trust"], result.get("rule", "persistence"), _own_score(result))
+        lines.append(f"By cross-validation before the test part, the one-step forecast is {mix}")
+    if clipped := result["clipped_inputs"]:
+        lines.append(f"{clipped:,} scored input(s) lay outside the fitted range and were clipped.")
+    return lines
+
+
+def _closed_loop(result: Result) -> list[str]:
+    if not (loop := result.get("closed_loop")):
+        return []
+    scored, lines = [step for step, error in enumerate(loop["nmse"]) if is_finite(error)], []
+    for step in scored[-1:]:
+        interval = loop["nmse_interval"][step] if "comparisons" in loop else None
+        lines.append(
+            f"In closed loop, {step + 1} step(s) ahead, the test NMSE is "
+            f"{with_interval(loop['nmse'][step], interval)}, and the {100 * loop['interval']:g}% "
+            f"intervals held {loop['coverage'][step]:.0%} of the test values."
+        )
+        if "comparisons" in loop and step:
+            lines += _far_step(loop, step, list(result["test_rmse"]))
+    if len(scored) < len(loop["nmse"]):
+        lines.append(
+            f"The series is too short to test more than {len(scored)} step(s) ahead, so the "
+            "forecasts and intervals beyond that are untested."
+        )
+    if "comparisons" in loop:
+        lines.append("The forecast past the end comes from a last fit to the whole series.")
+    return lines
+
+
+def _far_step(loop: Result, step: int, targets: list[str]) -> list[str]:
+    scores, comparisons = (
+        {name: values[step] for name, values in loop[key].items()}
+        for key in ("baselines", "comparisons")
+    )
+    errors = dict(zip(targets, loop["rmse"][step], strict=True))
+    lines = [
+        f"That is an error of {in_units(errors)} in the series' units (root mean square).",
+        f"Baselines that far ahead: {against_baselines(scores, comparisons)}",
+    ]
+    if loop["trust"][step] < _MOSTLY:
+        mix = _leaning(loop["trust"][step], loop["rule"][step], loop["unshrunk_nmse"][step])
+        lines.append(f"That far ahead, the forecast is {mix}")
+    return lines

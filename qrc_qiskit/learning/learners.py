@@ -1,0 +1,101 @@
+"""A feature map with its readout, in the form that the reservoir and every baseline share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .closed_loop import closed_loop, limits_of_loop
+from .dataset import Dataset
+from .design import Scaler
+from .framing import Framing
+from .readouts import Fitter, Readout
+
+_FOLDS = 5
+
+# From the latest inputs of several closed loops, (origins, rows, columns), and the number of steps
+# that they have taken, to each loop's features.
+NextFeatures = Callable[[np.ndarray, int], np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """What is needed to fit a model again on other rows, and to run it in closed loop.
+
+    Attributes:
+        dataset: The series.
+        framing: How it is read, without shrinking; None unless this is a forecast.
+        scaler: The range of the inputs in training.
+        fitter: Fits the readout.
+        readout: The fit to the ``seen`` rows.
+        seen: The training and validation rows that have a target.
+        features: Those of every row, as they are fitted.
+        deployed: The same as they are used, which differs only with ``deploy_shots``.
+        window: How many of the latest inputs ``continuation`` needs.
+        continuation: Starts closed loops at the given rows.
+    """
+
+    dataset: Dataset
+    framing: Framing | None
+    scaler: Scaler
+    fitter: Fitter
+    readout: Readout
+    seen: np.ndarray
+    features: np.ndarray
+    deployed: np.ndarray
+    window: int
+    continuation: Callable[[np.ndarray], NextFeatures]
+
+    def predictions(self, framing: Framing | None = None) -> np.ndarray:
+        """One step from every row, in the series' units. A ``framing`` may shrink them."""
+        return self.dataset.decoded(framing or self.framing, self.readout(self.deployed))
+
+    @cached_property
+    def _folds(self) -> list[tuple[int, Readout]]:
+        """The last row of each stretch of the seen rows, with a fit to the other stretches."""
+        targets, ridge = self.dataset.problem(self.framing).targets, self.readout.ridge
+        return [
+            (
+                fold[-1],
+                self.fitter.refitted(
+                    self.features, targets, np.setdiff1d(self.seen, fold, True), ridge
+                ),
+            )
+            for fold in np.array_split(self.seen, min(_FOLDS, len(self.seen)))
+        ]
+
+    def _held_out_readings(self, origins: np.ndarray, features: np.ndarray) -> np.ndarray:
+        ends, readouts = zip(*self._folds, strict=True)
+        parts = np.split(features, np.searchsorted(origins, ends, side="right"))
+        return np.concatenate(
+            [read(part) for read, part in zip([*readouts, self.readout], parts, strict=True)]
+        )
+
+    def paths(self, origins: np.ndarray, steps: int) -> np.ndarray:
+        """Closed loops from ascending rows, as ``(origins, steps, outputs)``.
+
+        Each loop is read by a fit that has not seen the stretch in which it begins, so its errors
+        are those of new data.
+        """
+        assert self.framing is not None
+        framing, series = self.framing.without_floor, self.dataset.filled
+        first = self._held_out_readings(origins, self.deployed[origins])
+        first = framing.forecast(series, origins, first)
+        if steps == 1:  # also serves a model whose other inputs cannot be generated
+            return first[:, None]
+        next_features, memory = self.continuation(origins), self.window + framing.period
+
+        def predict(recent: np.ndarray, step: int) -> np.ndarray:
+            if step == 0:
+                return first
+            end_to_end = recent.reshape(-1, recent.shape[2])
+            inputs = framing.inputs(end_to_end).reshape(recent.shape)[:, -self.window :]
+            readings = self._held_out_readings(origins, next_features(inputs, step))
+            return framing.forecast(
+                end_to_end, np.arange(memory - 1, len(end_to_end), memory), readings
+            )
+
+        recent = series[(origins[:, None] + np.arange(1 - memory, 1)).clip(0)]
+        limits = limits_of_loop(series, origins, steps, self.scaler, framing)
+        return closed_loop(recent, predict, memory, limits)

@@ -1,0 +1,125 @@
+"""Forecasts of several steps: scored on the test part, and made past the series' end."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .backtests import MOST_ORIGINS, Backtest
+from .forecasting import Forecaster
+from .intervals import error_units, errors_needed, first_surprise, half_widths
+from .learners import Learner
+from .model import Model
+from .naive import NaiveRule
+from .repairs import Repairs
+from .shrinking import Share, choose_shares, shrunk
+
+_UNSETTLED_ROWS = 5  # a shift of level that has lasted longer is taken to stay
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """What a learner's cross-validated forecasts, from the rows that it has seen, say about it.
+
+    Attributes:
+        learner: The model.
+        backtest: Those forecasts' origins and truth.
+        shares: How far each step ahead is shrunk toward a naive rule.
+        errors: Those of the shrunk forecasts, in the units of :func:`error_units`.
+    """
+
+    learner: Learner
+    backtest: Backtest
+    shares: list[Share]
+    errors: np.ndarray
+
+    @classmethod
+    def of(
+        cls, learner: Learner, horizon: int, level: float, period: int | None, *, shrinks: bool
+    ) -> "Calibration":
+        """Run the forecasts, from enough origins for intervals that hold the share ``level``."""
+        framing, most = learner.framing, max(MOST_ORIGINS, 2 * errors_needed(level))
+        assert framing is not None
+        steps = min(horizon, max(1, len(learner.seen) // 2))
+        backtest = Backtest.over(learner.dataset, learner.seen, steps, most)
+        paths, shares = learner.paths(backtest.origins, backtest.steps), [Share(NaiveRule(), 1.0)]
+        if shrinks:
+            shares = choose_shares(backtest, paths, framing, period)
+        paths = shrunk(paths, shares, framing, learner.dataset.filled, backtest.origins)
+        errors = (backtest.truth - paths) / error_units(framing, backtest.now)
+        return cls(learner, backtest, shares, errors)
+
+    def shrunk(self, paths: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        """The learner's ``paths`` from ``origins``, as they are reported."""
+        assert self.learner.framing is not None
+        series = self.learner.dataset.filled
+        return shrunk(paths, self.shares, self.learner.framing, series, origins)
+
+    def margins(self, origins: np.ndarray, steps: int, level: float) -> np.ndarray:
+        """Half the intervals' widths after each origin, in the series' units."""
+        assert self.learner.framing is not None
+        units = error_units(self.learner.framing, self.learner.dataset.filled_outputs[origins])
+        return half_widths(self.backtest, self.errors, level, steps) * units
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """The values after a series' end.
+
+    Attributes:
+        forecaster: The model behind them, which is fitted to the whole series.
+        values: ``(horizon, outputs)``.
+        lower: Their intervals' lower limits.
+        upper: The upper ones.
+        jump: The row at which the series has just left its course, if it has.
+    """
+
+    forecaster: Forecaster
+    values: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    jump: int | None
+
+
+def outlook(
+    model: Model, calibration: Calibration, repairs: Repairs, horizon: int, level: float
+) -> Outlook:
+    """Forecast past the end of a series.
+
+    Args:
+        model: Its fit to the whole series.
+        calibration: That model's.
+        repairs: Those that the series has had.
+        horizon: How many values to forecast.
+        level: The share of future values that the intervals should hold.
+    """
+    dataset, forecaster = calibration.learner.dataset, Forecaster(model, calibration.shares)
+    outputs, values = dataset.filled_outputs, forecaster.forecast(dataset.filled, horizon)
+    # After a late jump, the series may stay where it has jumped to, or go on as if it had not.
+    undone = [(row, column, -size) for row, column, size in repairs.shifts]
+    low, high, jumps = values.copy(), values.copy(), []
+    for row, column, size in (*undone, *repairs.last_values):
+        if row >= len(outputs) - _UNSETTLED_ROWS and column < values.shape[1]:
+            (high if size > 0 else low)[:, column] += size
+            jumps.append(row)
+    if (surprise := _surprise(calibration)) is not None:
+        jumps.append(surprise)
+    if jumps:
+        since = outputs[min(jumps) - 1 :].copy()
+        for _, column, size in repairs.last_values:
+            since[-1, column : column + 1] += size
+        low, high = np.minimum(low, since.min(axis=0)), np.maximum(high, since.max(axis=0))
+    margins = calibration.margins(np.array([len(outputs) - 1]), horizon, level)[0]
+    floor = np.where(outputs.min(axis=0) >= 0, values.clip(None, 0), -np.inf)
+    lower, upper = np.maximum(low - margins, floor), high + margins
+    return Outlook(forecaster, values, lower, upper, min(jumps, default=None))
+
+
+def _surprise(calibration: Calibration) -> int | None:
+    """The row of a late jump that is too small for a repair, but beyond any earlier error."""
+    learner = calibration.learner
+    assert learner.framing is not None
+    backtest = Backtest.over(learner.dataset, learner.seen[-MOST_ORIGINS:], 1)
+    paths = calibration.shrunk(learner.paths(backtest.origins, 1), backtest.origins)
+    errors = (backtest.truth - paths) / error_units(learner.framing, backtest.now)
+    first = first_surprise(errors[:, 0])
+    return None if first is None else int(backtest.origins[first]) + 1

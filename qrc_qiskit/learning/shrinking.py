@@ -1,0 +1,92 @@
+"""Leaning on a naive rule as far as a model's gain over that rule is in doubt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .backtests import Backtest
+from .framing import Framing
+from .learners import Learner
+from .naive import NaiveRule, seasonal_rules
+from .uncertainty import margin_of_mean
+
+
+@dataclass(frozen=True)
+class Share:
+    """The forecast of one step is ``trust`` parts the model's, and the rest the ``rule``'s."""
+
+    rule: NaiveRule
+    trust: float
+
+
+def best_rules(backtest: Backtest, rules: Sequence[NaiveRule]) -> list[NaiveRule]:
+    """For each step ahead, the rule with the least squared error; the first wins a tie."""
+    units = backtest.dataset.training_spread
+    losses = [
+        np.nansum(np.square((backtest.naive_paths(rule) - backtest.truth) / units), axis=(0, 2))
+        for rule in rules
+    ]
+    return [rules[index] for index in np.argmin(losses, axis=0)]
+
+
+def rule_paths(
+    rules: Sequence[NaiveRule], series: np.ndarray, origins: np.ndarray, steps: int
+) -> np.ndarray:
+    """Forecasts in which each step follows its own rule. Later steps keep the last one."""
+    paths = {rule: rule.paths(series, origins, steps) for rule in set(rules)}
+    return np.stack([paths[rules[min(step, len(rules) - 1)]][:, step] for step in range(steps)], 1)
+
+
+def shrunk(
+    paths: np.ndarray,
+    shares: Sequence[Share],
+    framing: Framing,
+    series: np.ndarray,
+    origins: np.ndarray,
+) -> np.ndarray:
+    """A model's ``paths`` from ``origins``, mixed with the rules'. The last share goes on."""
+    steps, series = paths.shape[1], series[:, : framing.outputs]
+    naive = rule_paths([share.rule for share in shares], series, origins, steps)
+    trust = np.array([shares[min(step, len(shares) - 1)].trust for step in range(steps)])
+    mixed = naive + trust[:, None] * (paths - naive)
+    return np.maximum(mixed, framing.floor(series[origins], steps))
+
+
+def choose_shares(
+    backtest: Backtest, paths: np.ndarray, framing: Framing, period: int | None
+) -> list[Share]:
+    """For each step ahead, the best naive rule and the model's share beside it.
+
+    On a short, noisy series the best of many models wins the validation by luck. So the rule's
+    errors are regressed on how far the model's cross-validated ``paths`` depart from the rule. The
+    slope b is the share that would have been best. If m is the margin of its 95% interval, the
+    model gets ``b (1 - (m / b)**2)``, and nothing if that interval holds zero.
+    """
+    dataset = backtest.dataset
+    rules = best_rules(backtest, [NaiveRule(), *seasonal_rules(period)])
+    shares = [Share(rule, 0.0) for rule in rules]
+    naive = shrunk(paths, shares, framing, dataset.filled, backtest.origins)
+    misses, departures = (
+        (part - naive) / dataset.training_spread for part in (backtest.truth, paths)
+    )
+    for step, rule in enumerate(rules):
+        known = ~np.isnan(misses[:, step, 0])
+        missed, departure = misses[known, step], departures[known, step]
+        if not departure.any():
+            continue
+        size = np.square(departure).mean()
+        slope = (missed * departure).mean() / size
+        residuals = ((missed - slope * departure) * departure).mean(axis=1)
+        margin = margin_of_mean(residuals, backtest.overlap(step)) / size
+        if slope > margin:
+            shares[step] = Share(rule, float(min(1, slope - margin**2 / slope)))
+    return shares
+
+
+def with_trust(learner: Learner, period: int | None) -> Framing:
+    """The learner's framing, with its share in a forecast of one step."""
+    assert learner.framing is not None
+    backtest = Backtest.over(learner.dataset, learner.seen, 1)
+    (share,) = choose_shares(backtest, learner.paths(backtest.origins, 1), learner.framing, period)
+    return replace(learner.framing, trust=share.trust, rule=share.rule)
