@@ -116,7 +116,7 @@ def forecast_past_end(
     repairs = _repairs_of_whole(setup)
     whole = replace(source.dataset, has_test_part=False).repaired(repairs)
     model, learner, has_same_shots = fit_to_whole(
-        whole, scored, setup.problem.inputs, measured, data.transform, setup.period
+        whole, scored, setup.problem.inputs, measured, data.transform, setup.season
     )
     ahead = outlook(model, _calibration(setup, learner), repairs, data.horizon, data.interval)
     assert model.framing is not None

@@ -63,7 +63,7 @@ def predict_file(
     else:
         outputs = model.predict(frame.to_numpy())
         times = following_times(frame.index) if model.framing else frame.index
-        if warmup := model.warmup + (model.framing.period - 1 if model.framing else 0):
+        if warmup := model.warmup + (model.framing.base.period - 1 if model.framing else 0):
             notes.append(
                 f"The first {warmup} prediction(s) are warm-up, with less history than the rest."
             )

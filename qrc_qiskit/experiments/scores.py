@@ -18,7 +18,7 @@ def baseline_learners(setup: Setup) -> dict[str, Learner]:
     """The classical models, each with as much freedom as the job gives the reservoir."""
     job, design = setup.job, setup.design
     states = feature_count(design.sizes, job.readout, len(design.scaler.low))
-    framings = setup.dataset.framings(job.data.transform, setup.period)
+    framings = setup.dataset.framings(job.data.transform, setup.season)
     return fit_baselines(
         setup.dataset, framings, job.readout.degree, states, design.candidates, job.seed
     )

@@ -18,12 +18,14 @@ from ..learning import (
     Dataset,
     Design,
     Framing,
+    NaiveRule,
     Problem,
     Repairs,
     carried_forward,
     choose_framing,
     find_period,
     require_support,
+    seasonal_base,
     select,
 )
 from ..sampling import resolve_backend
@@ -117,6 +119,11 @@ class Setup:
         """The rows in one season, if the series has seasons."""
         return _period(self.job, self.source.dataset)
 
+    @cached_property
+    def season(self) -> NaiveRule | None:
+        """The base of seasonal differences, if the series has seasons."""
+        return seasonal_base(self.dataset, self.period) if self.period else None
+
     @property
     def shrinks(self) -> bool:
         """Whether forecasts lean on a naive rule as far as their gain over it is in doubt."""
@@ -138,7 +145,8 @@ class Setup:
         dataset = source.dataset.repaired(repairs)
         if job.data.horizon:
             require_support(job.data.interval, int((~np.isnan(dataset.truth).any(axis=1)).sum()))
-        framing = choose_framing(dataset, job, dataset.framings(job.data.transform, period))
+        season = seasonal_base(dataset, period) if period else None
+        framing = choose_framing(dataset, job, dataset.framings(job.data.transform, season))
         return cls(job, source, framing, select(dataset.problem(framing), job), repairs)
 
     @classmethod

@@ -98,7 +98,7 @@ def _source_of_work(result: Result) -> list[str]:
 
 
 def _own_score(result: Result) -> float:
-    return float(result.get("unshrunk_test_nmse", result["test_nmse"]))
+    return result["unshrunk_test_nmse" if "transform" in result else "test_nmse"]
 
 
 def _coherence(result: Result) -> list[str]:

@@ -54,5 +54,6 @@ from .settings import Word as Word
 from .settings import execution_of_format_1 as execution_of_format_1
 from .shrinking import best_rules as best_rules
 from .shrinking import rule_paths as rule_paths
+from .shrinking import seasonal_base as seasonal_base
 from .shrinking import with_trust as with_trust
 from .uncertainty import Scorer as Scorer

@@ -8,6 +8,7 @@ import numpy as np
 from ..data import Task
 from ..errors import InputError
 from .framing import FRAMINGS, Framing, carried_forward
+from .naive import NaiveRule
 from .problem import Problem, nmse
 from .repairs import Repairs
 from .uncertainty import Scorer
@@ -98,12 +99,12 @@ class Dataset:
         in_test = np.arange(len(self.truth)) >= self.validation_end
         return Scorer(np.where(in_test[:, None], self.truth, np.nan), self.test_variance)
 
-    def framings(self, transform: str, period: int | None = None) -> list[Framing | None]:
+    def framings(self, transform: str, season: NaiveRule | None = None) -> list[Framing | None]:
         """The named framing, or for ``"auto"`` all that suit the series.
 
         Args:
             transform: ``"auto"``, or a key of ``FRAMINGS``.
-            period: The rows in one season, if the series has seasons.
+            season: The base of seasonal differences, if the series has seasons.
         """
         if not self.forecast:
             if transform not in ("auto", "level"):
@@ -119,11 +120,12 @@ class Dataset:
         }
         # The risk bounds of a task with known limits are about the readout as it is.
         lowest = None if self.input_range else tuple(seen.min(axis=0)[:outputs].tolist())
+        bases = {"seasonal": season, "seasonal_growth": season and NaiveRule(season.period)}
         found: list[Framing | None] = [
-            Framing(name, outputs, period=lag, lowest=lowest)
+            Framing(name, outputs, base=base, lowest=lowest)
             for name, form in FRAMINGS.items()
             if transform in ("auto", name) and suits[form.reads]
-            if (lag := period if form.is_seasonal else 1)
+            if (base := bases.get(name, NaiveRule()))
         ]
         if not found:
             need = "a positive series"

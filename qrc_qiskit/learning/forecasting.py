@@ -82,7 +82,7 @@ def fit_to_whole(
     inputs: np.ndarray,
     measured: Sequence[Measurement],
     transform: str,
-    period: int | None,
+    season: NaiveRule | None,
 ) -> tuple[Model, Learner, bool]:
     """Fit a scored model's reservoirs and window again, to a series with its test part.
 
@@ -95,7 +95,7 @@ def fit_to_whole(
         inputs: Its inputs.
         measured: Their shots, which serve again if the inputs and their scaling stay the same.
         transform: The job's setting.
-        period: The rows in one season, if the series has seasons.
+        season: The base of seasonal differences, if the series has seasons.
 
     Returns:
         The new model, the same as a learner, and whether it was fitted to ``measured``.
@@ -111,19 +111,19 @@ def fit_to_whole(
             )
         return framing, Training(design, problem, recipe, shots), is_same
 
-    fits = map(trained, _framings_for_whole(whole, scored, transform, period))
+    fits = map(trained, _framings_for_whole(whole, scored, transform, season))
     framing, training, is_same = min(fits, key=lambda fit: _validation_error(whole, *fit[:2]))
     model = replace(training.model(), framing=framing)
     return model, reservoir_learner(whole, training, model), is_same
 
 
 def _framings_for_whole(
-    whole: Dataset, scored: Model, transform: str, period: int | None
+    whole: Dataset, scored: Model, transform: str, season: NaiveRule | None
 ) -> list[Framing | None]:
     assert scored.framing is not None
     if transform != "auto" and scored.framing.form.reads != "growth":
-        return whole.framings(transform, period)
-    suitable = [framing for framing in whole.framings("auto", period) if framing]
+        return whole.framings(transform, season)
+    suitable = [framing for framing in whole.framings("auto", season) if framing]
     position = scored.design.scaler.relative(whole.filled[-1])
     if scored.framing.form.reads == "level" and np.abs(position - 0.5).max() > 0.5 + _FAR_OUTSIDE:
         # Few rows lie at the series' present level, so its changes are the better guide.

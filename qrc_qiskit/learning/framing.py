@@ -12,7 +12,8 @@ from .naive import NaiveRule
 class Form(NamedTuple):
     """What the reservoir reads and what the readout predicts: a level, a difference or a growth.
 
-    A difference or a growth is taken over one row or, if ``is_seasonal``, over one season.
+    A difference or a growth is taken from the row before or, if ``is_seasonal``, from a
+    seasonal-naive forecast.
     """
 
     reads: str
@@ -61,7 +62,7 @@ class Framing:
         name: A key of ``FRAMINGS``.
         outputs: How many columns are forecast.
         trust: The readout's share in the forecast. The naive ``rule`` has the rest.
-        period: The rows over which a difference or a growth is taken.
+        base: The forecast from which a difference or a growth is taken.
         rule: What the forecast leans on where the readout is not trusted.
         lowest: Each output's smallest value in training, which sets its :meth:`floor`.
     """
@@ -69,15 +70,16 @@ class Framing:
     name: str
     outputs: int
     trust: float = 1.0
-    period: int = 1
+    base: NaiveRule = field(default_factory=NaiveRule)
     rule: NaiveRule = field(default_factory=NaiveRule)
     lowest: tuple[float, ...] | None = None
 
     @classmethod
     def from_dict(cls, record: dict[str, Any]) -> "Framing":
         """Invert ``dataclasses.asdict``."""
-        rule, lowest = NaiveRule(**record.get("rule", {})), record.get("lowest")
-        return replace(cls(**record), rule=rule, lowest=lowest and tuple(lowest))
+        base, rule = (NaiveRule(**record.get(name, {})) for name in ("base", "rule"))
+        lowest = record.get("lowest")
+        return replace(cls(**record), base=base, rule=rule, lowest=lowest and tuple(lowest))
 
     @property
     def form(self) -> Form:
@@ -87,29 +89,28 @@ class Framing:
     @property
     def lookback(self) -> int:
         """How many rows a forecast needs besides those that the reservoir reads."""
-        return max(self.period, self.rule.period + self.rule.drift_steps)
+        return max(self.base.lookback, self.rule.lookback)
 
     @property
     def without_floor(self) -> "Framing":
         """For use inside a closed loop, where a floor would feed back changes that never occur."""
         return replace(self, lowest=None)
 
-    def _season_before(self, series: np.ndarray, rows: np.ndarray, ahead: int) -> np.ndarray:
-        """The values one period before ``rows + ahead``; in the first period, those at ``rows``."""
-        earlier = rows + ahead - self.period
-        return series[np.where(earlier >= 0, earlier, rows)]
+    def _base_after(self, series: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return self.base.paths(series, rows, 1)[:, 0]
 
     def inputs(self, series: np.ndarray) -> np.ndarray:
         """What the reservoir reads at each step of a series without gaps."""
-        before = self._season_before(series, np.arange(len(series)), 0)
-        return _step(self.form.reads, before, series)
+        period = self.base.period  # the first one has nothing to differ from
+        expected = self._base_after(series, np.arange(period - 1, len(series) - 1))
+        return _step(self.form.reads, np.concatenate([series[:period], expected]), series)
 
     def targets(self, series: np.ndarray, following: np.ndarray) -> np.ndarray:
         """What the readout should give when ``following`` comes next; NaN in a first season."""
         rows = np.arange(len(series))
-        before = self._season_before(series[:, : self.outputs], rows, 1)
-        unknown = (rows < self.period)[:, None] & self.form.is_seasonal
-        return np.where(unknown, np.nan, _step(self.form.predicts, before, following))
+        expected = self._base_after(series[:, : self.outputs], rows)
+        unknown = (rows < self.base.period)[:, None] & self.form.is_seasonal
+        return np.where(unknown, np.nan, _step(self.form.predicts, expected, following))
 
     def floor(self, now: np.ndarray, steps: int = 1) -> np.ndarray:
         """The least forecast after the values ``now``, as ``(origins, steps, outputs)``.
@@ -123,7 +124,7 @@ class Framing:
     def forecast(self, series: np.ndarray, rows: np.ndarray, readings: np.ndarray) -> np.ndarray:
         """The values after ``rows`` of a series without gaps, from the readout's outputs there."""
         series, kind = series[:, : self.outputs], self.form.predicts
-        before, naive = self._season_before(series, rows, 1), self.rule.paths(series, rows, 1)[:, 0]
+        before, naive = self._base_after(series, rows), self.rule.paths(series, rows, 1)[:, 0]
         if kind == "growth":
             change = self.trust * before * np.expm1(readings.clip(-50, 50))
         else:

@@ -13,7 +13,7 @@ _LEAST_ERRORS = 8
 _LEAST_SHARE_OF_NORMAL = 0.5
 _SURPRISE = 3  # times the size that nine in ten errors stay below
 _BEYOND_ALL = 1.5  # times the largest earlier error
-_LATE_ROWS = 3
+_LATE_ROWS = 2
 
 
 def errors_needed(level: float) -> int:
@@ -58,10 +58,10 @@ def half_widths(backtest: Backtest, errors: np.ndarray, level: float, horizon: i
     )
     # Even a series that is forecast exactly gets an interval that holds its rounding errors.
     units = np.abs(backtest.now).max(axis=0).clip(None, backtest.dataset.training_spread)
-    widths = np.maximum.accumulate(np.maximum(widths, 1e-9 * units))
+    widths = np.maximum(widths, 1e-9 * units)
     power = np.log2(widths[-1] / widths[(measured - 1) // 2]).clip(0.5, 1)
     later = np.arange(measured + 1, horizon + 1)[:, None] / measured
-    return np.concatenate([widths, widths[-1] * later**power])[:horizon]
+    return np.concatenate([widths, widths.max(axis=0) * later**power])[:horizon]
 
 
 def _half_width(errors: np.ndarray, level: float, overlap: int) -> float:

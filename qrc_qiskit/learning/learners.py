@@ -47,6 +47,11 @@ class Learner:
     window: int
     continuation: Callable[[np.ndarray], NextFeatures]
 
+    @property
+    def origins(self) -> np.ndarray:
+        """The seen rows with enough rows before them to begin a closed loop."""
+        return self.seen[self.seen >= (self.framing.base.lookback - 1 if self.framing else 0)]
+
     def predictions(self, framing: Framing | None = None) -> np.ndarray:
         """One step from every row, in the series' units. A ``framing`` may shrink them."""
         return self.dataset.decoded(framing or self.framing, self.readout(self.deployed))
@@ -84,7 +89,7 @@ class Learner:
         first = framing.forecast(series, origins, first)
         if steps == 1:  # also serves a model whose other inputs cannot be generated
             return first[:, None]
-        next_features, memory = self.continuation(origins), self.window + framing.period
+        next_features, memory = self.continuation(origins), self.window + framing.base.lookback
 
         def predict(recent: np.ndarray, step: int) -> np.ndarray:
             if step == 0:

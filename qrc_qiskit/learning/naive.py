@@ -30,6 +30,11 @@ class NaiveRule:
         """The rule's name among a run's baselines."""
         return "persistence" if self.period == 1 else "seasonal_naive"
 
+    @property
+    def lookback(self) -> int:
+        """How many of the latest rows it reads."""
+        return self.period + self.drift_steps
+
     def paths(self, series: np.ndarray, origins: np.ndarray, steps: int) -> np.ndarray:
         """Forecast from each origin, using no row after it.
 

@@ -39,8 +39,8 @@ class Calibration:
         """Run the forecasts, from enough origins for intervals that hold the share ``level``."""
         framing, most = learner.framing, max(MOST_ORIGINS, 2 * errors_needed(level))
         assert framing is not None
-        steps = min(horizon, max(1, len(learner.seen) // 2))
-        backtest = Backtest.over(learner.dataset, learner.seen, steps, most)
+        steps = min(horizon, max(1, len(learner.origins) // 2))
+        backtest = Backtest.over(learner.dataset, learner.origins, steps, most)
         paths, shares = learner.paths(backtest.origins, backtest.steps), [Share(NaiveRule(), 1.0)]
         if shrinks:
             shares = choose_shares(backtest, paths, framing, period)
@@ -118,7 +118,7 @@ def _surprise(calibration: Calibration) -> int | None:
     """The row of a late jump that is too small for a repair, but beyond any earlier error."""
     learner = calibration.learner
     assert learner.framing is not None
-    backtest = Backtest.over(learner.dataset, learner.seen[-MOST_ORIGINS:], 1)
+    backtest = Backtest.over(learner.dataset, learner.origins[-MOST_ORIGINS:], 1)
     paths = calibration.shrunk(learner.paths(backtest.origins, 1), backtest.origins)
     errors = (backtest.truth - paths) / error_units(learner.framing, backtest.now)
     first = first_surprise(errors[:, 0])

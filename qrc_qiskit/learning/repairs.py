@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 _NEIGHBOURS = 3  # on each side, so that two outliers in a row are found too
-_FAR = 6  # times the size that most changes stay below
+_FAR = 4.5  # times the size that most changes stay below
 _SURROUNDINGS = 25
 _MOST_OUTLIERS = 0.01  # of the rows
 _MOST_SHIFTS = 2

@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .backtests import Backtest
+from .dataset import Dataset
 from .framing import Framing
 from .learners import Learner
 from .naive import NaiveRule, seasonal_rules
 from .uncertainty import margin_of_mean
+
+_LEAST_STRETCHES = 10  # a short series must still be able to show a plain gain, such as a trend
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,17 @@ def best_rules(backtest: Backtest, rules: Sequence[NaiveRule]) -> list[NaiveRule
         for rule in rules
     ]
     return [rules[index] for index in np.argmin(losses, axis=0)]
+
+
+def seasonal_base(dataset: Dataset, period: int) -> NaiveRule:
+    """The seasonal-naive rule that forecasts the training part best, two seasons ahead.
+
+    Differences from it have lost the trend as well as the season. A reservoir remembers too few
+    rows to follow a slowly changing trend by itself.
+    """
+    rules = [rule for rule in seasonal_rules(period) if rule.drift_steps <= dataset.train_end / 3]
+    rows = np.arange(period, dataset.train_end)
+    return best_rules(Backtest.over(dataset, rows, min(2 * period, len(rows) // 2)), rules)[-1]
 
 
 def rule_paths(
@@ -60,8 +74,9 @@ def choose_shares(
 
     On a short, noisy series the best of many models wins the validation by luck. So the rule's
     errors are regressed on how far the model's cross-validated ``paths`` depart from the rule. The
-    slope b is the share that would have been best. If m is the margin of its 95% interval, the
-    model gets ``b (1 - (m / b)**2)``, and nothing if that interval holds zero.
+    slope b is the share that would have been best. The model gets nothing until a step at
+    which b exceeds the margin m of its 95% interval. There it gets ``b (1 - (m / b)**2)``. At later
+    steps it gets b: it has shown its worth, and their errors overlap too much to show it again.
     """
     dataset = backtest.dataset
     rules = best_rules(backtest, [NaiveRule(), *seasonal_rules(period)])
@@ -70,6 +85,7 @@ def choose_shares(
     misses, departures = (
         (part - naive) / dataset.training_spread for part in (backtest.truth, paths)
     )
+    has_shown_gain = False
     for step, rule in enumerate(rules):
         known = ~np.isnan(misses[:, step, 0])
         missed, departure = misses[known, step], departures[known, step]
@@ -77,16 +93,19 @@ def choose_shares(
             continue
         size = np.square(departure).mean()
         slope = (missed * departure).mean() / size
-        residuals = ((missed - slope * departure) * departure).mean(axis=1)
-        margin = margin_of_mean(residuals, backtest.overlap(step)) / size
-        if slope > margin:
-            shares[step] = Share(rule, float(min(1, slope - margin**2 / slope)))
+        if not has_shown_gain:
+            residuals = ((missed - slope * departure) * departure).mean(axis=1)
+            overlap = min(backtest.overlap(step), len(residuals) // _LEAST_STRETCHES)
+            margin = margin_of_mean(residuals, overlap) / size
+            has_shown_gain = slope > margin
+            slope = slope - margin**2 / slope if has_shown_gain else 0
+        shares[step] = Share(rule, float(np.clip(slope, 0, 1)))
     return shares
 
 
 def with_trust(learner: Learner, period: int | None) -> Framing:
     """The learner's framing, with its share in a forecast of one step."""
     assert learner.framing is not None
-    backtest = Backtest.over(learner.dataset, learner.seen, 1)
+    backtest = Backtest.over(learner.dataset, learner.origins, 1)
     (share,) = choose_shares(backtest, learner.paths(backtest.origins, 1), learner.framing, period)
     return replace(learner.framing, trust=share.trust, rule=share.rule)

@@ -63,7 +63,7 @@ class Scorer:
         return float(self._losses(predictions).mean())
 
     def interval(self, predictions: np.ndarray) -> tuple[float, float]:
-        """The 95% interval of :meth:`nmse`. It is symmetric in the cube root, as squares are skewed."""
+        """The 95% interval of :meth:`nmse`. Squares are skewed, so it is even in the cube root."""
         losses = self._losses(predictions)
         if not (mean := float(losses.mean())):
             return 0.0, 0.0
