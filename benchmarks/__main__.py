@@ -14,7 +14,7 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "QULACS_NUM_THREADS", "R
 
 
 def main():
-    from . import devices, exact, interfaces, scores, shots
+    from . import devices, exact, forecasts, interfaces, scores, shots
 
     tables = {
         "long": lambda: exact.long_series(arguments.threads),
@@ -28,6 +28,8 @@ def main():
         "planner": scores.planner,
         "certificate": scores.certificate,
         "series": lambda: scores.real_series(arguments.series),
+        "horizons": lambda: forecasts.horizons(arguments.series),
+        "intervals": forecasts.intervals,
         "interfaces": interfaces.timings,
     }
     if unknown := set(arguments.tables) - set(tables):

@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 import qrc_qiskit as qrc
 from qrc_qiskit import bounds, experiments
 from qrc_qiskit.data import TASKS
-from qrc_qiskit.experiments import diagnosis
+from qrc_qiskit.experiments import diagnosis, scores
 
 from .devices import DEMO
 from .measure import heading, row
@@ -35,9 +35,9 @@ def task_scores(task, qubits, seed):
     setup = experiments.Setup.choose(job.overridden("numpy"))
     design, rng = setup.design, np.random.default_rng([seed, 1])
     v, (sampler,) = design.scaler(setup.problem.inputs), design.samplers(setup.job.execution)
-    laws, baselines = sampler.laws(v, design.window), diagnosis.baseline_scores(setup)
+    laws, baselines = sampler.laws(v, design.window), scores.baseline_scores(setup)
     found = [diagnosis.score(setup, [run]) for run in (laws.exact(), laws.draw(1024, rng))]
-    found.append(diagnosis.controls(setup, noisy=False)["dephased"])
+    found.append(setup.dataset.test_nmse(diagnosis.controls(setup, noisy=False)["dephased"]))
     return found + [baselines.get(name, np.nan) for name in BASELINES]
 
 
@@ -50,7 +50,7 @@ def tasks():
         "1024 shots",
         "Dephased",
         *BASELINES,
-        "Best at 1024 shots",
+        "Lowest median at 1024 shots",
     )
     cases = list(product(TASKS, (4, 6, 8)))
     work = (delayed(task_scores)(*case, seed) for case in cases for seed in SEEDS)
@@ -85,21 +85,24 @@ def real_series(folder):
             for seed in SEEDS
         )
         results = [experiments.run_job(job).result for job in jobs]
-        scores = [
+        errors = [
             [r["test_nmse"], r["unshrunk_test_nmse"], *map(r["baselines"].get, BASELINES[1:])]
             for r in results
         ]
-        ratios = np.array(scores) / results[0]["baselines"]["persistence"]
+        ratios = np.array(errors) / results[0]["baselines"]["persistence"]
         ours, *others = np.median(ratios, axis=0)
         row(name, ours, ratios[:, 0].max(), *others)
 
 
 def demo():
-    heading("The demo job's test NMSE for seeds 0 to 4", "Backend", *SEEDS, "Median")
+    heading("The demo job for seeds 0 to 4", "Figure", *SEEDS, "Median")
     for backend in ("aer", "fake_boston"):
         job = experiments.load_job(DEMO).overridden(backend)
-        found = [experiments.run_job(job.changed(seed=s)).result["test_nmse"] for s in SEEDS]
-        row(backend, *found, np.median(found))
+        results = [experiments.run_job(job.changed(seed=seed)).result for seed in SEEDS]
+        found = [result["test_nmse"] for result in results]
+        row(f"Test NMSE on {backend}", *found, np.median(found))
+    shares = [result["nonlinear_share"] for result in results]
+    row("Non-linear share of the Z's", *shares, np.median(shares))
 
 
 def planner():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,13 @@ from ..learning import (
     Learner,
     Measurement,
     Model,
-    NaiveRule,
     Outlook,
     Repairs,
     best_rules,
     fit_to_whole,
+    naive_rules,
     outlook,
     rule_paths,
-    seasonal_rules,
 )
 from ..sampling import Samples
 from .setups import Setup, is_repaired
@@ -31,16 +31,15 @@ _LEAST_SCORED = 10
 
 
 def naive_forecasts(setup: Setup, origins: np.ndarray, steps: int) -> dict[str, np.ndarray]:
-    """The paths of persistence and, for a series with seasons, of the seasonal-naive rule.
+    """The paths of persistence and, for a series with seasons, of the two seasonal rules.
 
-    That rule's drift is chosen for each step ahead, before the test part.
+    Their drift and their number of seasons are chosen for each step ahead, before the test part.
     """
-    dataset = setup.dataset
-    found = {"persistence": NaiveRule().paths(dataset.filled_outputs, origins, steps)}
-    if setup.period:
-        seen = np.arange(setup.period, dataset.validation_end)
-        rules = best_rules(Backtest.over(dataset, seen, steps), seasonal_rules(setup.period))
-        found["seasonal_naive"] = rule_paths(rules, dataset.filled_outputs, origins, steps)
+    dataset, found = setup.dataset, {}
+    before = Backtest.over(dataset, np.arange(setup.period or 0, dataset.validation_end), steps)
+    for name, variants in groupby(naive_rules(setup.period), lambda rule: rule.name):
+        rules = best_rules(before, list(variants))
+        found[name] = rule_paths(rules, dataset.filled_outputs, origins, steps)
     return found
 
 
@@ -75,7 +74,7 @@ def closed_loop_scores(
         step: test.scorer(step) for step in np.flatnonzero(test.counts >= _LEAST_SCORED).tolist()
     }
 
-    shares = [ours.shares[min(step, len(ours.shares) - 1)] for step in range(data.horizon)]
+    shares = ours.shares
 
     def by_step(
         measure: str, *forecasts: np.ndarray, missing: Any = None, **options: Any
@@ -121,7 +120,7 @@ def forecast_past_end(
     ahead = outlook(model, _calibration(setup, learner), repairs, data.horizon, data.interval)
     assert model.framing is not None
     assert setup.framing is not None
-    notes = []
+    notes = list(ahead.notes)
     if model.framing.name != setup.framing.name:
         notes.append(
             f'The end of the series does not suit the transform "{setup.framing.name}", so the '

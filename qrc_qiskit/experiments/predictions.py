@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, MissingColumnError
-from ..learning import Forecaster, Model, Repairs
+from ..learning import Forecaster, Model, Repairs, runaway_notes
 from .sources import (
     describe_repairs,
     following_times,
@@ -88,9 +88,11 @@ def _continued(model: Model, frame: pd.DataFrame, horizon: int, notes: list[str]
         series = repairs(series)
     if "forecaster" in model.labels:
         forecaster = Forecaster.from_dict(model.labels["forecaster"], model)
-        model, values = forecaster.model, forecaster.forecast(series, horizon)
+        model, (values, limits) = forecaster.model, forecaster.forecast(series, horizon)
     else:
-        values = model.generate(series, horizon)[0]
+        values, is_held = model.continued(series, horizon)
+        limits = runaway_notes(is_held)
+    notes += limits
     if clipped := model.clipped(series, -model.window):
         notes.append(
             f"Warning: {clipped:,} of the last inputs lay outside the training range, and were "

@@ -78,7 +78,7 @@ def following_times(times: pd.Index) -> pd.Index:
 
 def when(times: pd.Index, row: int) -> str:
     """A row for a message: ``at 2020-04-10`` or, without times, ``in data row 101``."""
-    if isinstance(times, pd.RangeIndex) or times.equals(pd.RangeIndex(len(times))):
+    if times.equals(pd.RangeIndex(len(times))):
         return f"in data row {times[row] + 1:,}"
     return f"at {times[[row]].astype(str)[0]}"
 

@@ -7,6 +7,7 @@ from typing import Any
 BASELINE_NAMES = {
     "persistence": "persistence",
     "seasonal_naive": "seasonal naive with drift",
+    "seasonal_mean": "seasonal mean",
     "linear": "linear model on lags",
     "polynomial": "polynomial on lags",
     "esn": "echo state network",

@@ -2,6 +2,7 @@ from .backtests import Backtest as Backtest
 from .baselines import fit_baselines as fit_baselines
 from .capacity import Capacity as Capacity
 from .capacity import capacities as capacities
+from .closed_loop import runaway_notes as runaway_notes
 from .dataset import Dataset as Dataset
 from .design import Design as Design
 from .design import Scaler as Scaler
@@ -28,7 +29,7 @@ from .model import Training as Training
 from .model import warmup_steps as warmup_steps
 from .naive import NaiveRule as NaiveRule
 from .naive import find_period as find_period
-from .naive import seasonal_rules as seasonal_rules
+from .naive import naive_rules as naive_rules
 from .nonlinearity import nonlinear_share as nonlinear_share
 from .outlooks import Calibration as Calibration
 from .outlooks import Outlook as Outlook

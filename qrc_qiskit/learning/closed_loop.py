@@ -48,6 +48,14 @@ def limits_of_loop(
     return least, greatest
 
 
+def runaway_notes(is_held: np.ndarray) -> list[str]:
+    """A warning if any step of a closed loop was held at its limit."""
+    return bool(is_held.any()) * [
+        f"The closed loop ran away at step {is_held.argmax() + 1}, and was held near the range of "
+        "its history. Do not rely on it from there on."
+    ]
+
+
 def closed_loop(
     recent: np.ndarray,
     predict: Callable[[np.ndarray, int], np.ndarray],

@@ -243,7 +243,7 @@ class QRCRegressor(RegressorMixin, _ReservoirEstimator):
     def generate(self, history: Any, steps: int) -> np.ndarray:
         """Closed loop: continue ``history``, feeding each prediction back as the next input."""
         series, _ = self._series(history, None)
-        return self._shaped(self.model_.generate(series, steps)[0])
+        return self._shaped(self.model_.generate(series, steps))
 
     def generation_score(self, history: Any, future: Any) -> float:
         """The R^2 of :meth:`generate` against what really followed."""

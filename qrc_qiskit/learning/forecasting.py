@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._progress import announce
+from .closed_loop import runaway_notes
 from .dataset import Dataset
 from .design import Scaler
 from .features import Measurement
@@ -16,7 +17,7 @@ from .model import Model, Training
 from .naive import NaiveRule
 from .search import select
 from .settings import Recipe
-from .shrinking import Share, shrunk
+from .shrinking import Share, by_step, shrunk
 
 _TRIAL_CANDIDATES = 12
 _TRIAL_EXAMPLES = 3000
@@ -138,19 +139,25 @@ class Forecaster:
     model: Model
     shares: Sequence[Share]
 
-    def forecast(self, series: np.ndarray, horizon: int) -> np.ndarray:
-        """The ``horizon`` values after a series' last row, as ``(horizon, outputs)``."""
+    def forecast(self, series: np.ndarray, horizon: int) -> tuple[np.ndarray, list[str]]:
+        """The values after a series' last row, ``(horizon, outputs)``, and notes on any limits."""
         framing, series = self.model.framing, carried_forward(series)
         assert framing is not None
-        model, last = (
-            replace(self.model, framing=framing.without_floor),
-            np.array([len(series) - 1]),
-        )
+        model, last = replace(self.model, framing=framing.without_floor), len(series) - 1
         if horizon == 1:  # also serves a model whose other inputs cannot be generated
-            paths = model.predict(series, last[0])[None]
+            alone, is_held = model.predict(series, last), np.array([False])
         else:
-            paths = model.generate(series, horizon)
-        return shrunk(paths, self.shares, framing, series, last)[0]
+            alone, is_held = model.continued(series, horizon)
+        values = shrunk(alone[None], self.shares, framing, series, np.array([last]))[0]
+        is_used = [share.trust > 0 for share in by_step(self.shares, horizon)]
+        notes = runaway_notes(is_held & is_used)
+        floor = framing.floor(series[-1:, : framing.outputs], horizon)[0]
+        if (at_floor := ((values == floor) & (floor > 0)).any(axis=1)).any():
+            notes.append(
+                f"From step {at_floor.argmax() + 1} the model heads for zero or below. The series "
+                "has always been positive, so the forecast is kept above zero."
+            )
+        return values, notes
 
     def to_dict(self) -> dict[str, Any]:
         """What it adds to the scored model, whose settings it shares."""

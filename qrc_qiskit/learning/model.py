@@ -1,6 +1,7 @@
 """A trained model: prediction on true inputs, closed-loop generation, and its file."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -10,10 +11,9 @@ import numpy as np
 
 from .. import hardware, storage
 from .._checks import whole
-from .._progress import log
 from ..errors import InputError
 from ..sampling import Samples, resolve_backend
-from .closed_loop import closed_loop, limits_of_loop
+from .closed_loop import closed_loop, limits_of_loop, runaway_notes
 from .design import Design
 from .features import Measurement
 from .framing import Framing, carried_forward
@@ -146,12 +146,19 @@ class Model:
         return self.outputs(self.features(series, rows), series, rows)
 
     def generate(self, series: np.ndarray, steps: int) -> np.ndarray:
-        """Continue a series in closed loop, as ``(1, steps, outputs)``.
+        """Continue a series in closed loop, as ``(steps, outputs)``.
 
-        This equals calling :meth:`predict` and appending its last value, again and again, in
-        simulation down to the shots. Only a loop that runs away differs: it is held at the limits
-        of :func:`limits_of_loop`, with a warning.
+        This equals calling :meth:`predict` for the last row and appending its value, again and
+        again, in simulation down to the shots. Only a loop that runs away differs: it is held at
+        the limits of :func:`limits_of_loop`, with a warning.
         """
+        generated, is_held = self.continued(series, steps)
+        for note in runaway_notes(is_held):
+            warnings.warn(note, stacklevel=3)
+        return generated
+
+    def continued(self, series: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
+        """The values of :meth:`generate`, and whether each step had to be held at a limit."""
         assert self.readout is not None
         if self.framing is None and "targets" in self.labels:
             raise InputError("this run's targets are not its next inputs, so it cannot generate")
@@ -176,13 +183,7 @@ class Model:
         last = np.array([len(series) - 1])
         limits = limits_of_loop(series, last, steps, self.design.scaler, self.framing)
         generated = closed_loop(series[None, -self.memory :], predict, self.memory, limits)
-        if (held := np.isin(generated, limits).any(axis=(0, 2))).any():
-            log.warning(
-                "The closed loop ran away at step %d, and was held near the range of its history. "
-                "Do not rely on the model from there on.",
-                held.argmax() + 1,
-            )
-        return generated
+        return generated[0], np.equal(generated, limits).any(axis=(0, 1, 3))
 
     def to_dict(self) -> dict[str, Any]:
         """What :meth:`save` writes. A backend object is not stored, only a backend's name."""

@@ -11,7 +11,7 @@ from .learners import Learner
 from .model import Model
 from .naive import NaiveRule
 from .repairs import Repairs
-from .shrinking import Share, choose_shares, shrunk
+from .shrinking import Share, by_step, choose_shares, shrunk
 
 _UNSETTLED_ROWS = 5  # a shift of level that has lasted longer is taken to stay
 
@@ -46,7 +46,7 @@ class Calibration:
             shares = choose_shares(backtest, paths, framing, period)
         paths = shrunk(paths, shares, framing, learner.dataset.filled, backtest.origins)
         errors = (backtest.truth - paths) / error_units(framing, backtest.now)
-        return cls(learner, backtest, shares, errors)
+        return cls(learner, backtest, by_step(shares, horizon), errors)
 
     def shrunk(self, paths: np.ndarray, origins: np.ndarray) -> np.ndarray:
         """The learner's ``paths`` from ``origins``, as they are reported."""
@@ -71,6 +71,7 @@ class Outlook:
         lower: Their intervals' lower limits.
         upper: The upper ones.
         jump: The row at which the series has just left its course, if it has.
+        notes: Where the forecast was held at a limit.
     """
 
     forecaster: Forecaster
@@ -78,6 +79,7 @@ class Outlook:
     lower: np.ndarray
     upper: np.ndarray
     jump: int | None
+    notes: list[str]
 
 
 def outlook(
@@ -93,7 +95,7 @@ def outlook(
         level: The share of future values that the intervals should hold.
     """
     dataset, forecaster = calibration.learner.dataset, Forecaster(model, calibration.shares)
-    outputs, values = dataset.filled_outputs, forecaster.forecast(dataset.filled, horizon)
+    outputs, (values, notes) = dataset.filled_outputs, forecaster.forecast(dataset.filled, horizon)
     # After a late jump, the series may stay where it has jumped to, or go on as if it had not.
     undone = [(row, column, -size) for row, column, size in repairs.shifts]
     low, high, jumps = values.copy(), values.copy(), []
@@ -111,7 +113,7 @@ def outlook(
     margins = calibration.margins(np.array([len(outputs) - 1]), horizon, level)[0]
     floor = np.where(outputs.min(axis=0) >= 0, values.clip(None, 0), -np.inf)
     lower, upper = np.maximum(low - margins, floor), high + margins
-    return Outlook(forecaster, values, lower, upper, min(jumps, default=None))
+    return Outlook(forecaster, values, lower, upper, min(jumps, default=None), notes)
 
 
 def _surprise(calibration: Calibration) -> int | None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 _NEIGHBOURS = 3  # on each side, so that two outliers in a row are found too
 _FAR = 4.5  # times the size that most changes stay below
-_SURROUNDINGS = 25
+_SURROUNDINGS = 20
 _MOST_OUTLIERS = 0.01  # of the rows
 _MOST_SHIFTS = 2
 _LEAST_SEASONS = 4
@@ -86,7 +86,7 @@ def _far_out(sizes: pd.Series, changes: pd.Series, most: float) -> list[int]:
         return []
     # In a stormy stretch of a calm series, a large move is no event.
     nearby = [changes.loc[row - _SURROUNDINGS : row + _SURROUNDINGS] for row in far.index]
-    far = far[far > [_FAR * part.quantile(0.8, "lower") for part in nearby]]
+    far = far[far > [_FAR * part.quantile(0.9, "lower") for part in nearby]]
     return far.index.tolist() if len(far) <= most else []
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from .backtests import Backtest
 from .dataset import Dataset
 from .framing import Framing
 from .learners import Learner
-from .naive import NaiveRule, seasonal_rules
+from .naive import NaiveRule, naive_rules, seasonal_rules
 from .uncertainty import margin_of_mean
 
+Choice = TypeVar("Choice")
 _LEAST_STRETCHES = 10  # a short series must still be able to show a plain gain, such as a trend
 
 
@@ -21,6 +23,11 @@ class Share:
 
     rule: NaiveRule
     trust: float
+
+
+def by_step(choices: Sequence[Choice], steps: int) -> list[Choice]:
+    """One choice for each step ahead. Past those that the data could decide, the last goes on."""
+    return [*choices[:steps], *[choices[-1]] * (steps - len(choices))]
 
 
 def best_rules(backtest: Backtest, rules: Sequence[NaiveRule]) -> list[NaiveRule]:
@@ -47,9 +54,9 @@ def seasonal_base(dataset: Dataset, period: int) -> NaiveRule:
 def rule_paths(
     rules: Sequence[NaiveRule], series: np.ndarray, origins: np.ndarray, steps: int
 ) -> np.ndarray:
-    """Forecasts in which each step follows its own rule. Later steps keep the last one."""
+    """Forecasts in which each step follows its own rule."""
     paths = {rule: rule.paths(series, origins, steps) for rule in set(rules)}
-    return np.stack([paths[rules[min(step, len(rules) - 1)]][:, step] for step in range(steps)], 1)
+    return np.stack([paths[rule][:, step] for step, rule in enumerate(by_step(rules, steps))], 1)
 
 
 def shrunk(
@@ -59,10 +66,10 @@ def shrunk(
     series: np.ndarray,
     origins: np.ndarray,
 ) -> np.ndarray:
-    """A model's ``paths`` from ``origins``, mixed with the rules'. The last share goes on."""
+    """A model's ``paths`` from ``origins``, mixed with the rules'."""
     steps, series = paths.shape[1], series[:, : framing.outputs]
     naive = rule_paths([share.rule for share in shares], series, origins, steps)
-    trust = np.array([shares[min(step, len(shares) - 1)].trust for step in range(steps)])
+    trust = np.array([share.trust for share in by_step(shares, steps)])
     mixed = naive + trust[:, None] * (paths - naive)
     return np.maximum(mixed, framing.floor(series[origins], steps))
 
@@ -79,7 +86,7 @@ def choose_shares(
     steps it gets b: it has shown its worth, and their errors overlap too much to show it again.
     """
     dataset = backtest.dataset
-    rules = best_rules(backtest, [NaiveRule(), *seasonal_rules(period)])
+    rules = best_rules(backtest, naive_rules(period))
     shares = [Share(rule, 0.0) for rule in rules]
     naive = shrunk(paths, shares, framing, dataset.filled, backtest.origins)
     misses, departures = (

@@ -105,7 +105,7 @@ def test_noise_is_not_shrunk_toward_persistence(tmp_path):
     result = run(np.random.default_rng(0).poisson(1.0, 600), tmp_path, horizon=200)
     assert result.result["test_nmse"] < 1.15
     assert result.outlook.lower.min() == 0
-    assert np.isnan(result.outlook.nmse[115:]).all()
+    assert np.isnan(result.result["closed_loop"]["nmse"][115:]).all()
 
 
 def test_predict_matches_columns_by_name(qrc_command):
