@@ -47,7 +47,8 @@ def test_links_lead_somewhere():
 
 
 def test_every_job_key_is_documented():
-    text, job = (ROOT / "docs" / "jobs.md").read_text(), Job.parse({"data": {"task": "narma2"}})
+    text = "".join((ROOT / "docs" / name).read_text() for name in ("jobs.md", "files.md"))
+    job = Job.parse({"data": {"task": "narma2"}})
     keys = [key for _, section in job for key in getattr(type(section), "model_fields", ())]
     assert [key for key in keys if f"`{key}`" not in text] == []
 

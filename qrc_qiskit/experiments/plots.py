@@ -139,14 +139,13 @@ def plot_scores(ax: Axes, result: dict[str, Any]) -> None:
     values = np.array(list(scores.values()))
     limits = np.array([ends.get(name) or [None, None] for name in scores], dtype=float).T
     margins = np.nan_to_num(np.abs(limits - values), posinf=0)
-    bars = ax.barh(
-        [names[name] for name in scores], values, xerr=margins, color=["C0", *["0.65"] * 9]
-    )
-    ax.bar_label(bars, [f"{value:.3g}" for value in values], padding=3)
+    labels = [f"{names[name]}: {score:.3g}" for name, score in scores.items()]
+    ax.errorbar(values, labels, xerr=margins, fmt="o", color="0.45", capsize=3)
+    ax.errorbar(values[:1], labels[:1], xerr=margins[:, :1], fmt="o", color="C0", capsize=3)
     ax.invert_yaxis()
-    ax.margins(x=0.25)
     ax.xaxis.set_major_locator(MaxNLocator(4))
-    _label(ax, "test NMSE (lower is better)", "model", legend=False)
+    is_wide = 0 < 20 * values.min() < values.max()
+    _label(ax, "test NMSE (lower is better)", "model", "x" * bool(is_wide), legend=False)
 
 
 def plot_error_against_shots(ax: Axes, result: dict[str, Any]) -> None:

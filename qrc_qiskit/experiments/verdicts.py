@@ -74,7 +74,9 @@ def against_baselines(scores: dict[str, float], comparisons: dict[str, Compariso
     better, tied = ([name for name in ranks if ranks[name] == rank] for rank in (1, 0))
     closest = (better or tied or list(ranks))[0]
     size = gap(comparisons[closest])
-    if better:
+    if not is_finite(comparisons[closest]["margin"]):
+        verdict = "With so few test steps, these and the reservoir cannot be told apart."
+    elif better:
         verdict = f"A classical model is better: {BASELINE_NAMES[closest]}, by {size}."
     elif tied:
         names = listed(BASELINE_NAMES[name] for name in tied)

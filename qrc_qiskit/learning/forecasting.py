@@ -122,14 +122,16 @@ def _framings_for_whole(
     whole: Dataset, scored: Model, transform: str, season: NaiveRule | None
 ) -> list[Framing | None]:
     assert scored.framing is not None
-    if transform != "auto" and scored.framing.form.reads != "growth":
-        return whole.framings(transform, season)
-    suitable = [framing for framing in whole.framings("auto", season) if framing]
-    position = scored.design.scaler.relative(whole.filled[-1])
-    if scored.framing.form.reads == "level" and np.abs(position - 0.5).max() > 0.5 + _FAR_OUTSIDE:
-        # Few rows lie at the series' present level, so its changes are the better guide.
-        suitable = [framing for framing in suitable if framing.form.reads != "level"]
-    return [*([one for one in suitable if one.name == scored.framing.name] or suitable)]
+    name, reads = scored.framing.name, scored.framing.form.reads
+    if reads == "level":
+        # If few rows lie at the series' present level, its changes are the better guide.
+        position = scored.design.scaler.relative(whole.filled[-1])
+        suits = transform != "auto" or np.abs(position - 0.5).max() <= 0.5 + _FAR_OUTSIDE
+    else:
+        suits = reads != "growth" or whole.filled.min() > 0
+    if suits:
+        return whole.framings(name, season)
+    return [one for one in whole.framings("auto", season) if one and one.form.reads != "level"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,7 +42,7 @@ def test_the_headline_has_its_interval(result):
         (-0.03, 0.01, "The reservoir beats them all, and the best by 0.03 +- 0.01."),
         (0.03, 0.04, "cannot be told apart from echo state network"),
         (-0.03, 0.04, "cannot be told apart from echo state network"),
-        (-0.03, None, "cannot be told apart from echo state network"),
+        (-0.03, None, "so few test steps, these and the reservoir cannot be told apart"),
     ],
 )
 def test_a_ranking_needs_an_interval_that_leaves_out_zero(difference, margin, verdict):
