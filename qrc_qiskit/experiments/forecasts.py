@@ -69,7 +69,7 @@ def closed_loop_scores(
         rivals[name] = _calibration(setup, learner).shrunk(own, origins)
     assert reservoir.framing is not None
     floored = np.maximum(alone, reservoir.framing.floor(test.now, test.steps))
-    held = np.abs(paths - test.truth) <= ours.margins(origins, test.steps, data.interval)
+    held = np.abs(paths - test.truth) <= ours.margins(paths, data.interval)
     scorers = {
         step: test.scorer(step) for step in np.flatnonzero(test.counts >= _LEAST_SCORED).tolist()
     }

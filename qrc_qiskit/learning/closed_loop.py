@@ -10,7 +10,7 @@ from .framing import Framing
 
 _MARGIN = 0.5  # of the history's range
 _SPEED = 4  # times the pace at which that range has been widening
-_SHORT_HISTORY = 50
+_SHORT_HISTORY = 19  # rows after the first; no series that is fitted is so short
 _LARGEST_LOGARITHM = 230  # of a number that can still be squared
 
 Limits = tuple[np.ndarray, np.ndarray]
@@ -27,7 +27,7 @@ def limits_of_loop(
     and none for an explosion. Growth is limited in the logarithm.
 
     Returns:
-        Two arrays of shape ``(origins, steps, columns)``.
+        Two arrays of shape ``(origins, steps, outputs)``.
     """
     reads = framing.form.reads if framing else "level"
     values = np.log(series.clip(1e-100)) if reads == "growth" else series
@@ -42,7 +42,8 @@ def limits_of_loop(
         largest_change = np.abs([scaler.low, scaler.high]).max(axis=0)
         pace = np.maximum(pace, (origins < _SHORT_HISTORY)[:, None] * largest_change)
     room = _MARGIN * (high - low)[:, None] + np.arange(1, steps + 1)[:, None] * pace[:, None]
-    least, greatest = low[:, None] - room, high[:, None] + room
+    outputs = framing.outputs if framing else None
+    least, greatest = (low[:, None] - room)[..., :outputs], (high[:, None] + room)[..., :outputs]
     if reads == "growth":
         return np.exp(least), np.exp(greatest.clip(None, _LARGEST_LOGARITHM))
     return least, greatest
@@ -76,6 +77,7 @@ def closed_loop(
     least, greatest = limits
     generated = np.empty_like(least)
     for step in track(range(least.shape[1]), "Generating"):
+        if step:
+            recent = np.concatenate([recent, generated[:, step - 1, None]], axis=1)[:, -memory:]
         generated[:, step] = predict(recent, step).clip(least[:, step], greatest[:, step])
-        recent = np.concatenate([recent, generated[:, step, None]], axis=1)[:, -memory:]
     return generated

@@ -146,10 +146,7 @@ class Forecaster:
         framing, series = self.model.framing, carried_forward(series)
         assert framing is not None
         model, last = replace(self.model, framing=framing.without_floor), len(series) - 1
-        if horizon == 1:  # also serves a model whose other inputs cannot be generated
-            alone, is_held = model.predict(series, last), np.array([False])
-        else:
-            alone, is_held = model.continued(series, horizon)
+        alone, is_held = model.continued(series, horizon)
         values = shrunk(alone[None], self.shares, framing, series, np.array([last]))[0]
         is_used = [share.trust > 0 for share in by_step(self.shares, horizon)]
         notes = runaway_notes(is_held & is_used)

@@ -31,11 +31,11 @@ def require_support(level: float, errors: int) -> None:
         )
 
 
-def error_units(framing: Framing, now: np.ndarray) -> np.ndarray:
-    """The scale of the errors after the values ``now``: under growth, they grow with the series."""
+def error_units(framing: Framing, forecasts: np.ndarray) -> np.ndarray:
+    """The scale of these forecasts' errors: under growth, they grow with the series."""
     if framing.form.predicts != "growth":
-        return np.ones_like(now)[:, None]
-    return np.maximum(now, framing.lowest or 1e-100)[:, None]
+        return np.ones_like(forecasts)
+    return np.maximum(forecasts, framing.lowest or 1e-100)
 
 
 def half_widths(backtest: Backtest, errors: np.ndarray, level: float, horizon: int) -> np.ndarray:
@@ -56,10 +56,8 @@ def half_widths(backtest: Backtest, errors: np.ndarray, level: float, horizon: i
             for step in range(measured)
         ]
     )
-    # Even a series that is forecast exactly gets an interval that holds its rounding errors.
-    units = np.abs(backtest.now).max(axis=0).clip(None, backtest.dataset.training_spread)
-    widths = np.maximum(widths, 1e-9 * units)
-    power = np.log2(widths[-1] / widths[(measured - 1) // 2]).clip(0.5, 1)
+    widths = widths.clip(1e-300)
+    power = (np.log2(widths[-1]) - np.log2(widths[(measured - 1) // 2])).clip(0.5, 1)
     later = np.arange(measured + 1, horizon + 1)[:, None] / measured
     return np.concatenate([widths, widths.max(axis=0) * later**power])[:horizon]
 

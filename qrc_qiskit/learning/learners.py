@@ -87,8 +87,9 @@ class Learner:
         framing, series = self.framing.without_floor, self.dataset.filled
         first = self._held_out_readings(origins, self.deployed[origins])
         first = framing.forecast(series, origins, first)
-        if steps == 1:  # also serves a model whose other inputs cannot be generated
-            return first[:, None]
+        limits = limits_of_loop(series, origins, steps, self.scaler, framing)
+        if steps == 1:  # from every row of a long series, whose windows would fill the memory
+            return first[:, None].clip(*limits)
         next_features, memory = self.continuation(origins), self.window + framing.base.lookback
 
         def predict(recent: np.ndarray, step: int) -> np.ndarray:
@@ -102,5 +103,4 @@ class Learner:
             )
 
         recent = series[(origins[:, None] + np.arange(1 - memory, 1)).clip(0)]
-        limits = limits_of_loop(series, origins, steps, self.scaler, framing)
         return closed_loop(recent, predict, memory, limits)

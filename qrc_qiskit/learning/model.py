@@ -162,7 +162,8 @@ class Model:
         assert self.readout is not None
         if self.framing is None and "targets" in self.labels:
             raise InputError("this run's targets are not its next inputs, so it cannot generate")
-        if len(self.readout.intercept) != series.shape[1]:
+        # A forecast's one step feeds nothing back, so its other inputs need no prediction.
+        if len(self.readout.intercept) != series.shape[1] and not (self.framing and steps == 1):
             raise InputError(
                 f"closed-loop generation feeds outputs back as inputs, but the model has "
                 f"{series.shape[1]} input(s) and {len(self.readout.intercept)} output(s)"

@@ -45,7 +45,7 @@ class Calibration:
         if shrinks:
             shares = choose_shares(backtest, paths, framing, period)
         paths = shrunk(paths, shares, framing, learner.dataset.filled, backtest.origins)
-        errors = (backtest.truth - paths) / error_units(framing, backtest.now)
+        errors = (backtest.truth - paths) / error_units(framing, paths)
         return cls(learner, backtest, by_step(shares, horizon), errors)
 
     def shrunk(self, paths: np.ndarray, origins: np.ndarray) -> np.ndarray:
@@ -54,11 +54,13 @@ class Calibration:
         series = self.learner.dataset.filled
         return shrunk(paths, self.shares, self.learner.framing, series, origins)
 
-    def margins(self, origins: np.ndarray, steps: int, level: float) -> np.ndarray:
-        """Half the intervals' widths after each origin, in the series' units."""
+    def margins(self, forecasts: np.ndarray, level: float) -> np.ndarray:
+        """Half the widths of the intervals around forecasts of shape ``(..., steps, outputs)``."""
         assert self.learner.framing is not None
-        units = error_units(self.learner.framing, self.learner.dataset.filled_outputs[origins])
-        return half_widths(self.backtest, self.errors, level, steps) * units
+        widths = half_widths(self.backtest, self.errors, level, forecasts.shape[-2])
+        # Even a series that is forecast exactly gets an interval that holds its rounding errors.
+        rounding = 1e-9 * (np.abs(forecasts) + self.learner.dataset.training_spread)
+        return np.maximum(widths * error_units(self.learner.framing, forecasts), rounding)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +112,7 @@ def outlook(
         for _, column, size in repairs.last_values:
             since[-1, column : column + 1] += size
         low, high = np.minimum(low, since.min(axis=0)), np.maximum(high, since.max(axis=0))
-    margins = calibration.margins(np.array([len(outputs) - 1]), horizon, level)[0]
+    margins = calibration.margins(values, level)
     floor = np.where(outputs.min(axis=0) >= 0, values.clip(None, 0), -np.inf)
     lower, upper = np.maximum(low - margins, floor), high + margins
     return Outlook(forecaster, values, lower, upper, min(jumps, default=None), notes)
@@ -122,6 +124,6 @@ def _surprise(calibration: Calibration) -> int | None:
     assert learner.framing is not None
     backtest = Backtest.over(learner.dataset, learner.origins[-MOST_ORIGINS:], 1)
     paths = calibration.shrunk(learner.paths(backtest.origins, 1), backtest.origins)
-    errors = (backtest.truth - paths) / error_units(learner.framing, backtest.now)
+    errors = (backtest.truth - paths) / error_units(learner.framing, paths)
     first = first_surprise(errors[:, 0])
     return None if first is None else int(backtest.origins[first]) + 1
