@@ -36,6 +36,10 @@ _READ_OPTIONS: dict[str, Any] = {
     "separator": Annotated[str | None, Option(help='A character, "tab" or "space".')],
     "dayfirst": Annotated[bool | None, Option(help="Whether 01/02/2024 is in February.")],
     "time": Annotated[str | None, Option(help='The column of times, or "none".')],
+    "where": Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=VALUE", help="Pick one series from several; may be repeated."),
+    ],
     "wide": Annotated[bool | None, Option("--wide", help="Read a year-by-month table row by row.")],
     "sheet": Annotated[str | None, Option(help="The sheet of a workbook.")],
     "encoding": Annotated[str | None, Option(help="The text encoding; UTF-8 by default.")],

@@ -2,6 +2,7 @@ from .dates import next_times as next_times
 from .files import read_columns as read_columns
 from .files import read_series as read_series
 from .options import ReadOptions as ReadOptions
+from .options import suited_options as suited_options
 from .tasks import AR_COEFFICIENT as AR_COEFFICIENT
 from .tasks import TASKS as TASKS
 from .tasks import Task as Task

@@ -1,134 +1,130 @@
 """Dates as text, and the dates that come next."""
 
-import calendar
 import re
 import warnings
-from itertools import product
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from ..errors import InputError
-from .options import option
+from .options import option, refuse
 
-MONTHS = [name.lower() for name in calendar.month_abbr[1:]]
-_PERIOD = r"^(?:(\d{4})[-: ]?([QM])(\d{1,2})|(Q)(\d)[-/ ](\d{4}))$"
-_WEEK = r"\d{4}-W\d\d"
-_SHAPES = (
-    r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([T ,].{0,24})?",  # 2024-01-31 12:00
-    r"\d{4}[-/]\d{1,2}|\d{1,2}[-/]\d{4}",  # 2024-01
-    r"\d{1,2}:\d\d(:[\d.]+)?( ?[AP]M)?",  # 12:00
-    rf"(\w+,? )?(\d{{1,4}}[-. ]*)?({'|'.join(MONTHS)})[a-z]*[-., ]+\d[-\d,: ]*([AP]M)?",
-    _PERIOD,  # 2024Q1
-    _WEEK,
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+NOT_A_TIME = "is not a time like the others; correct it, or delete what is not part of the series"
+_PERIOD = r"^(?:(\d{4})[-: ]?(?:Q([1-4])|M(0?[1-9]|1[0-2]))|Q([1-4])[-/ ](\d{4}))$"
+TIME_SHAPE = re.compile(
+    r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([T ,].{0,24})?"  # 2024-01-31 12:00
+    r"|\d{4}[-/]W?\d{1,2}|\d{1,2}[-/]\d{4}|\d{1,2}:\d\d(:[\d.]+)?( ?[AP]M)?"  # 2024-01 and 12:00
+    rf"|(\w+,? )?(\d{{1,4}}[-. ]*)?({'|'.join(MONTHS)})[a-z]*[-., ]+\d[-\d,: ]*([AP]M)?|{_PERIOD}",
+    re.I,
 )
-_TIME = re.compile("|".join(_SHAPES), re.I)
-_SHORT_YEARS = [
-    date + clock
-    for date, clock in product(
-        ("%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%d-%m-%y", "%m-%d-%y", "%d-%b-%y", "%b-%y"),
-        ("", " %H:%M", " %H:%M:%S"),
-    )
-]
-
-
-def looks_like_time(cell: str) -> bool:
-    """Whether a cell has the shape of a date, a period or a time of day."""
-    return bool(_TIME.fullmatch(cell))
-
-
-def all_times(values: pd.Series, cells: pd.Series) -> pd.Series:
-    """The values, unless one of the cells could not be read as a time."""
-    if values.isna().any():
-        line = values.isna().idxmax()
-        raise InputError(
-            f"line {line}: {cells[line]!r} in column {cells.name!r} is not a time like the others; "
-            f"correct it, or take the rows as they stand with {option('time', 'none')}"
-        )
-    return values
-
-
-def from_parts(parts: pd.DataFrame) -> pd.Index:
-    """Times from columns named year, and quarter, month, day and so on."""
-    parts = parts.astype(int)
-    if "day" in parts and "month" in parts:
-        return pd.DatetimeIndex(pd.to_datetime(parts.drop(columns="quarter", errors="ignore")))
-    for part, count, frequency in (("month", 12, "M"), ("quarter", 4, "Q")):
-        if part in parts:
-            if not parts[part].between(1, count).all():
-                raise InputError(
-                    f"line {parts[part].between(1, count).idxmin()}: there is no such {part}"
-                )
-            ordinals = (parts["year"] - 1970) * count + parts[part] - 1
-            return pd.PeriodIndex.from_ordinals(ordinals.to_numpy(), freq=frequency)
-    return pd.Index(parts["year"], name="year")
+_DAY = pd.Timedelta(days=1)
+_ZONE = r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
+_SHORT_YEARS = ("%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%d-%m-%y", "%m-%d-%y", "%d-%b-%y", "%b-%y")
+_UNGUESSED = [date + clock for date in _SHORT_YEARS for clock in ("", " %H:%M", " %H:%M:%S")]
+_UNGUESSED += ["%H:%M", "%H:%M:%S", "%m/%Y", "%b %Y", "%B %Y", "%Y/%m"]
 
 
 def parse_dates(cells: pd.Series, dayfirst: bool | None) -> pd.Index:
-    """Read all cells in one layout. Day and month are never swapped on a guess."""
+    """Read all cells in one layout and in their own zone, never swapping day and month."""
     first = cells.iloc[0]
     if re.match(_PERIOD, first, re.I):
-        found = cells.str.extract(_PERIOD, flags=re.I)
-        year = all_times(pd.to_numeric(found[0].fillna(found[5])), cells)
-        part = "month" if "m" in first.lower() else "quarter"
-        return from_parts(pd.DataFrame({"year": year, part: found[2].fillna(found[4])}))
-    if re.fullmatch(_WEEK, first):
-        cells, layouts = cells + "-1", ["%G-W%V-%u"]
-    elif re.match(r"\d{4}-\d\d-\d\d", first):
-        layouts = ["ISO8601"]
-    else:
-        with warnings.catch_warnings(action="ignore"):  # pandas warns when a hint cannot apply
-            hints = product((first, cells.iloc[len(cells) // 2], cells.iloc[-1]), (False, True))
-            guesses = {guess_datetime_format(cell, dayfirst=hint) for cell, hint in hints}
-        layouts = sorted(g for g in guesses if g and not re.match("%Y.%d", g))
-        layouts = layouts or [*_SHORT_YEARS, "%H:%M", "%H:%M:%S", "%m/%Y", "%b %Y", "%B %Y"]
-        if re.match(r"\d{1,2}\.\d{1,2}\.", first) and dayfirst is None:
-            dayfirst = True
-        unwanted = {True: "%m.%d", False: "%d.%m"}.get(dayfirst)  # type: ignore[arg-type]
-        layouts = [g for g in layouts if not (unwanted and re.match(unwanted, g))] or layouts
-    zoned = bool(re.search(r":\d\d(\.\d+)? ?(Z|[-+]\d\d(:?\d\d)?)$", first))
-    readings = [pd.to_datetime(cells, format=g, errors="coerce", utc=zoned) for g in layouts]
-    best = max(range(len(layouts)), key=lambda index: readings[index].count())
-    chosen = all_times(readings[best], cells)
-    rivals = [r for r in readings if r.notna().all() and not r.equals(chosen)]
-    if rivals:
+        found = cells.str.extract(_PERIOD, flags=re.I).astype(float)
+        years, parts = found[0].fillna(found[4]), found[[1, 2, 3]].max(axis=1)
+        frequency, per_year = ("M", 12) if "M" in first.upper() else ("Q", 4)
+        refuse(cells, ~cells.str.upper().str.contains(frequency) | years.isna(), NOT_A_TIME)
+        ordinals = (years - 1970) * per_year + parts - 1
+        return pd.PeriodIndex.from_ordinals(ordinals.to_numpy(int), freq=frequency)
+    # A week is dated by its Monday. pandas would read two words as the moment of reading.
+    text = cells + "-1" if "-W" in first else cells.mask(cells.isin(["now", "today"]))
+    layouts = ["%G-W%V-%u"] if "-W" in first else _layouts(cells, dayfirst)
+    readings = {form: pd.to_datetime(text, "coerce", format=form, utc=True) for form in layouts}
+    best = max(readings, key=lambda layout: readings[layout].count())
+    times, unknown = readings[best], "is in no known layout; write times as 2024-01-31 12:00"
+    refuse(cells, times.isna(), NOT_A_TIME if times.count() else unknown)
+    if rivals := [r for r in readings.values() if r.notna().all() and not r.equals(times)]:
         # Monthly dates are evenly spaced under one reading only.
-        regular = [r for r in (chosen, *rivals) if _is_regular(pd.DatetimeIndex(r).sort_values())]
+        regular = [r for r in (times, *rivals) if pd.DatetimeIndex(sorted({*r}), "infer").freq]
         if len(regular) != 1:
-            line = (rivals[0] != chosen).idxmax()
-            raise InputError(
-                f"line {line}: {cells[line]!r} could have the day or the month first; say which "
-                f"with {option('dayfirst', True)} or {option('dayfirst', False)}"
-            )
-        chosen = regular[0]
-    if "%y" in layouts[best] and not (
-        chosen.is_monotonic_increasing or chosen.is_monotonic_decreasing
+            advice = f"say which with {option('dayfirst', True)} or {option('dayfirst', False)}"
+            refuse(cells, rivals[0] != times, f"could have the day or the month first; {advice}")
+        times = regular[0]
+    if "%y" in best:
+        refuse(cells, times.diff().abs().dt.days > 50 * 365, "needs all four digits of its year")
+    if not cells.iloc[[0, -1]].str.contains(_ZONE).any():
+        return pd.DatetimeIndex(times).tz_localize(None)
+    refuse(cells, ~cells.str.contains(_ZONE), "has no time zone, unlike other rows; give it one")
+    return pd.DatetimeIndex(times).tz_convert(pd.Timestamp(cells[times.idxmax()]).tz)
+
+
+def _layouts(cells: pd.Series, dayfirst: bool | None) -> list[str]:
+    if (
+        re.fullmatch(r"\d{4}-\d\d?-[-+:.\dTZ ]+", cells.iloc[0])
+        and min(map(len, cells.tolist())) > 7
     ):
-        raise InputError(
-            f"the two-digit years in {cells.name!r} leave the order unclear; write all four digits"
-        )
-    return pd.DatetimeIndex(chosen)
+        return ["ISO8601"]  # with the length checked, for this would take a lone year too
+    sample = cells.iloc[[0, len(cells) // 2, -1]]
+    with warnings.catch_warnings(action="ignore"):  # pandas warns when a hint cannot apply
+        guesses = {guess_datetime_format(cell, hint) for cell in sample for hint in (False, True)}
+    layouts = sorted(g for g in guesses if g and "%Y" in g and not re.match("%Y.?%d", g))
+    layouts += [g for g in _UNGUESSED if pd.to_datetime(sample, "coerce", format=g).count() > 1]
+    unwanted = {True: "%m.%d", False: "%d.%m", None: r"%m\.%d"}[dayfirst]  # 1.2.2024 is February
+    return [g for g in layouts if not re.match(unwanted, g)] or layouts or ["%Y-%m-%d"]
 
 
-def _is_regular(times: pd.DatetimeIndex) -> bool:
-    steps = np.diff(12 * times.year + times.month if times.day.nunique() == 1 else times)
-    return len(steps) > 1 and bool((steps == steps[0]).all())
+def next_times(index: pd.Index, count: int) -> pd.Index | None:
+    """Continue the calendar of a series. Holidays to come cannot be known, and are not left out.
 
+    Args:
+        index: The times so far, oldest first: dates, periods or numbers. A few may be missing.
+        count: How many times to give.
 
-def next_times(index: pd.Index, count: int) -> pd.Index:
-    """The ``count`` times after a series' last, at its usual spacing."""
-    ahead = np.arange(1, count + 1)
+    Returns:
+        The following times, in the zone of ``index``; None if the calendar cannot be told.
+    """
     if isinstance(index, pd.PeriodIndex):
-        return pd.PeriodIndex([index[-1] + int(step) for step in ahead])
-    recent = index[-400:]
-    step = pd.Series(recent).diff().median()
-    if not isinstance(recent, pd.DatetimeIndex):
-        return pd.Index(index[-1] + ahead * (int(step) if index.dtype.kind in "iu" else step))
-    if step >= pd.Timedelta(days=28) and (recent.day.nunique() == 1 or np.ptp(np.diff(recent))):
-        months = round(step / pd.Timedelta(days=30.44)) * ahead
-        if recent.is_month_end.all():
-            return pd.DatetimeIndex([index[-1] + pd.offsets.MonthEnd(count) for count in months])
-        return pd.DatetimeIndex([index[-1] + pd.DateOffset(months=int(count)) for count in months])
-    weekdays = step == pd.Timedelta(days=1) and len(recent) > 6 and (recent.day_of_week < 5).all()
-    return pd.date_range(index[-1], periods=count + 1, freq="B" if weekdays else step)[1:]
+        ahead = next_times(pd.Index(index.asi8), count)
+        return None if ahead is None else pd.PeriodIndex.from_ordinals(ahead, freq=index.freq)
+    if len(index) < 2 + (index.dtype.kind == "M") or not (
+        index.is_monotonic_increasing and index.is_unique
+    ):
+        return None
+    if isinstance(index, pd.DatetimeIndex):
+        with suppress(pd.errors.OutOfBoundsDatetime):  # nanoseconds end in the year 2262
+            return _next_dates(index, count)
+        return None
+    steps = np.diff(index[-400:])
+    step = np.quantile(steps, 0.5, method="lower")
+    multiples = np.round(steps / step)
+    if not (np.allclose(steps / step, multiples, rtol=0, atol=0.1) and _has_few_gaps(multiples)):
+        return None
+    mean_step = step if index.dtype.kind in "iu" else steps.sum() / multiples.sum()
+    return pd.Index(index[-1] + mean_step * np.arange(1, count + 1))
+
+
+def _has_few_gaps(steps: np.ndarray) -> bool:
+    """Whether rows that are this many steps apart follow a calendar, above all at their end."""
+    return steps.mean() < 1.13 and steps[-2:].min() == 1 and sum(steps[-20:] > 1) < 4
+
+
+def _next_dates(index: pd.DatetimeIndex, count: int) -> pd.DatetimeIndex | None:
+    recent = index[-max(400, (index > index[-1] - 35 * _DAY).sum()) :]
+    step, wall = recent.diff().to_series().mode()[0], recent.tz_localize(None)
+    days = wall[-1] + (wall - wall[-1]).round("D")
+    if index.tz and step > 0.9 * _DAY and abs(days - wall).max() <= _DAY / 24:
+        ahead = next_times(days, count)  # days follow the wall clock when the offset changes
+        return None if ahead is None else ahead.tz_localize(index.tz, True, "shift_forward")
+    months = max(1, round(step / _DAY / 30.44))
+    monthly = [f"{months}{anchor}" for anchor in ("MS", "ME", "BMS", "BME")]
+    usual = [*monthly, pd.DateOffset(months=months), "SMS", "SME"] if step > 12 * _DAY else ["B"]
+    guesses = [pd.DatetimeIndex(recent, freq="infer").freq, *usual, step, "bh"]
+    for calendar in filter(None, guesses if np.ptp(wall) < 9 * len(wall) * step else []):
+        past = pd.date_range(recent[0], recent[-1], freq=calendar)
+        if recent.isin(past).all() and _has_few_gaps(np.diff(past.get_indexer(recent))):
+            # What is missing every time, such as each midnight or each August, is no accident.
+            slots = [past.month] if step > 27 * _DAY else [past.day_of_week, past.hour]
+            rows = pd.Series(past.isin(recent)).groupby(slots).agg(["sum", "size"])
+            if ((rows["sum"] == 0) & (rows["size"] > 1)).mean() < 0.04:
+                return pd.date_range(recent[-1], periods=count + 1, freq=calendar)[1:]
+    return None

@@ -1,161 +1,129 @@
 """Finding the table in a grid: its header and its rows, without titles and footers."""
 
 import re
-from collections import Counter
-from itertools import compress, pairwise
+from collections.abc import Callable, Iterable
+from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .dates import looks_like_time
-from .numbers import MISSING, is_number
-from .times import TIME_NAMES, is_counter
+from .dates import TIME_SHAPE
+from .numbers import MISSING, decimal_marks, plain_numbers
+from .times import TIME_NAMES
 
-_EDGE_ROWS = 200
-_SUMMARY = re.compile(r"(grand )?totals?|sum(me)?|gesamt|mean|average|count", re.I)
+SECOND_TABLE = "If a second table starts there, move it to a file of its own"
 _UNIT = re.compile(r"|[\[(].*[\])]|\W*\w{0,3}(/\w+)?|[ymdYMD/.-]+")
-_MISTYPED_NUMBER = re.compile(r"[-+<>~]?[\d.,]+\S*|[-+]?inf(inity)?", re.I)
-Kinds = list[str | None]
+_KINDS: dict[str, Callable[[str], object]] = {  # a cell is of the first kind that it passes for
+    "blank": lambda cell: cell.lower().replace("1", "0") in MISSING,
+    "number": decimal_marks,
+    "time": TIME_SHAPE.fullmatch,
+    "typo": re.compile(r"(?i)[-+<>~]?([\d.,]+\S*|inf(inity)?)|\d+\W\d.*").fullmatch,
+    "summary": re.compile(r"(?i)((grand )?totals?|sum(me)?|gesamt|mean|average)\b|\D+:\B").match,
+    "prose": re.compile(r"\S+ \S+ \S|[-=*`]{3}").match,
+    "text": bool,
+}
 
 
-def _kind(cell: str) -> str | None:
-    if cell.lower() in MISSING:
-        return None
-    return "number" if is_number(cell) else "time" if looks_like_time(cell) else "text"
+def find_table(grid: pd.DataFrame, marks: list[str], notes: list[str]) -> pd.DataFrame:
+    """The rows under their names, blank ones too. Each field is a column, even an empty one.
 
-
-def find_table(grid: pd.DataFrame, blanks_are_gaps: bool, notes: list[str]) -> pd.DataFrame:
-    """The data rows under their column names; columns without one are named by position.
-
-    ``attrs["kinds"]`` says whether each column is mostly numbers, times or text.
+    ``attrs`` gives the kind of most cells in each column, such as "number", "time" or "blank".
     """
-    filled = grid != ""
-    rows = grid.loc[filled.any(axis=1), filled.any(axis=0)]
-    kinds, head = _column_kinds(rows), rows.iloc[:_EDGE_ROWS].to_numpy().tolist()
-    start, end = _first_data_row(head, kinds), len(rows)
-    while end > start and (
-        _is_words(last := rows.iloc[end - 1].tolist(), kinds) or any(map(_SUMMARY.fullmatch, last))
-    ):
-        end -= 1
-    if end < len(rows):
-        notes.append(f"Skipped {len(rows) - end} footer line(s) from line {rows.index[end]}.")
-    body = rows.iloc[start:end]
-    if len(body) < 2:
-        raise InputError("found fewer than two rows of numbers")
-    if start:  # files that were joined repeat their header
-        body = body[(body != head[start - 1]).any(axis=1)]
-    used = (body != "").any(axis=0).to_numpy()
-    body = body.iloc[:, used]
-    names = _names([list(compress(row, used)) for row in head[:start]], body, notes)
-    body = body.set_axis(names, axis=1)
-    if len(names) == 1:
-        body = body if start else _without_default_name(body, notes)
-        body = _with_blank_lines(body, grid.index, blanks_are_gaps)
-    body.attrs["kinds"] = dict(zip(names, compress(kinds, used), strict=True))
-    return body
+    found = grid.apply(_kinds, marks=[mark for mark in marks if not decimal_marks(mark)])
+    votes = found[(found == "number").any(axis=1)]
+    kinds = [next(iter(votes[field][votes[field] != "blank"].mode()), "blank") for field in votes]
+    if not (typed := [field for field, kind in enumerate(kinds) if kind in ("number", "time")]):
+        raise InputError("found no rows of numbers")
+    is_dated, lines = "time" in kinds, grid.index[(grid.to_numpy() != "").any(axis=1)]
+    lead = kinds.index("time") if is_dated else typed[0]
+
+    # A mistyped number or date is data, so that it gets an error and is never skipped.
+    has_data = found[typed].eq([kinds[f] for f in typed]).any(axis=1) | (found[lead] == "typo")
+    others = found.loc[lines][~has_data[lines]]
+    is_note = others.isin(["summary", "prose"]).any(axis=1) | is_dated
+    word_counts = (others if is_dated else others[typed]).ne("blank").sum(axis=1)
+    if top := lines[0] * _is_numbered(grid.loc[lines[:200]]):
+        notes.append(f"The numbers on line {top} are taken as the names that pandas gives.")
+    for line, following in pairwise(lines[lines > top]):
+        is_units = not (has_data[line] or grid[0][line])  # such as "-" under a name
+        is_title = word_counts.get(following, 0) > 1 and not any(grid.loc[line, 1:])  # a year
+        is_header = TIME_NAMES.fullmatch(grid[lead][line]) or word_counts.get(line)
+        if is_header or is_units or is_title or is_note.get(line):
+            top = line
+        elif has_data[line] and found[lead][line] not in ("summary", "prose", "text"):
+            break
+
+    above, below = grid.loc[lines[lines <= top]], lines[lines > top]
+    rows = below[found[lead][below] != "summary"].difference(others.index[is_note])
+    body = grid.loc[below.min() : rows.max()] if len(rows) else grid[:0]
+    for line in others.index[word_counts > 0].intersection(body.index):
+        is_repeat = (above == grid.loc[line]).all(axis=1).any()
+        if is_repeat and is_dated:  # joined files, whose times will show whether they belong
+            body = body.drop(line)
+        elif is_repeat or is_dated or word_counts[line] > 1:
+            raise InputError(f"line {line} is a heading. {SECOND_TABLE}; if not, delete the line")
+    # A last row with no time is a total only if it adds up, for its label may be a real category.
+    is_lone = (labels := found[0][body.index] == "summary").sum() == 1 and labels.iloc[-1]
+    if len(body) and (body[lead].iloc[-1] == "" if is_dated else is_lone):
+        values = body.apply(plain_numbers)
+        if not np.isclose(values.iloc[-1], values[:-1].sum(min_count=1)).any():
+            advice = "delete it or, if it is data, give it a time or another label"
+            raise InputError(f"line {body.index[-1]} may sum up the rows above; {advice}")
+        body = body[:-1]
+
+    header = max(above.loc[top - 2 :].index, key=lambda n: _merit(above.loc[n], kinds), default=0)
+    if skipped := lines.difference([header]).difference(body.index).tolist():
+        notes.append(f"Skipped the titles, units or footers on line(s) {str(skipped)[1:-1]:.200}.")
+    names = _names(above.loc[header] if header else [""] * len(kinds), body, kinds, notes)
+    table = body.iloc[:, : len(names)].set_axis(names, axis=1)
+    table.attrs = dict(zip(names, kinds, strict=False))
+    return table
 
 
-def _column_kinds(rows: pd.DataFrame) -> Kinds:
-    sample = rows.iloc[:: 1 + len(rows) // _EDGE_ROWS].to_numpy().tolist()
-    typed = [kinds for row in sample if "number" in (kinds := list(map(_kind, row)))]
-    if not typed:
-        raise InputError(
-            f"found no rows of numbers; the last row is {sample[-1] if sample else []!r:.60}"
-        )
-    votes = [Counter(filter(None, column)).most_common(1) for column in zip(*typed, strict=True)]
-    return [vote[0][0] if vote else None for vote in votes]
+def _kinds(cells: pd.Series, marks: list[str]) -> pd.Series:
+    """What each cell holds. With all digits made alike, a long column has few shapes to judge."""
+    text = "\0".join(cells.mask(cells.isin(marks), "").tolist())
+    shapes = text.translate(str.maketrans("023456789", "1" * 9)).split("\0")
+    codes, distinct = pd.factorize(np.array(shapes, dtype=object))
+    kinds = [next(kind for kind, passes in _KINDS.items() if passes(shape)) for shape in distinct]
+    return pd.Series(pd.Categorical(kinds, list(_KINDS))[codes], cells.index)
 
 
-def _is_words(row: list[str], kinds: Kinds) -> bool:
-    """Whether a row is a title, header or note: it has text where data would begin.
-
-    A mistyped number or date is not words, so that it gets an error and is never dropped.
-    """
-    pairs = zip(row, kinds, strict=True)
-    cells = [(cell, kind) for cell, kind in pairs if _kind(cell) and kind != "text"]
-    if not cells:
-        return any(map(_kind, row)) or "time" in kinds or row[0] == ""  # such as units of "-"
-    cell, expected = cells[0]
-    if expected == "time":
-        return _kind(cell) != "time" and not re.fullmatch(r"\d[\d\W]*", cell)
-    if _kind(cell) == "time" and len(kinds) > 1:
-        return len(cells) == 1
-    return _kind(cell) != "number" and not _MISTYPED_NUMBER.fullmatch(cell)
+def _is_numbered(rows: pd.DataFrame) -> bool:
+    """pandas names columns 0, 1, 2, ... after any row index, and writes the value zero as 0.0."""
+    names, below = ",".join(rows.iloc[0]).rstrip(","), rows.iloc[1:, 0]
+    if below.str.match(r"\d").all():  # the row index may have a name
+        names = re.sub(r"^[^\W\d]\w*,0", ",0", names)
+    numbers = ",".join(map(str, range(names.lstrip(",").count(",") + 1)))
+    if names != "0":
+        return names == f",{numbers}" or (names == numbers and below.head(1).ne("1").all())
+    low, high = plain_numbers(below).agg(["min", "max"])
+    is_apart = max(low, -high) > (high - low) / 10 and below.str.contains(r"[.eN]|^$").all()
+    if is_apart and not below.str.endswith(".0").any():
+        raise InputError("the first line, 0, may be a header or a value; write a name or 0.0 there")
+    return is_apart
 
 
-def _first_data_row(head: list[list[str]], kinds: Kinds) -> int:
-    # pandas names columns 0, 1, 2, ... after an optional, unnamed row index.
-    numbers = [str(index) for index in range(len(kinds))]
-    for index, (row, following) in enumerate(pairwise(head)):
-        numbered = row == ["", *numbers[:-1]] or (row == numbers and following[0] != "1")
-        lone_title = not any(row[1:]) and _is_words(following, kinds)  # such as a year
-        if not (_is_words(row, kinds) or (len(kinds) > 1 and (numbered or lone_title))):
-            return index
-    return len(head)
+def _merit(row: pd.Series, kinds: list[str]) -> tuple[int, bool, int]:
+    """The header names the most series, and comes after any title and before any units."""
+    is_units = all(map(_UNIT.fullmatch, row)) and not any(map(TIME_NAMES.fullmatch, row))
+    is_units &= any(kind != "blank" for kind in kinds[1:])
+    names = {cell for cell, kind in zip(row, kinds, strict=True) if cell and kind == "number"}
+    return len(names), not is_units, -row.name if is_units else row.name
 
 
-def _names(above: list[list[str]], body: pd.DataFrame, notes: list[str]) -> list[str]:
-    width = body.shape[1]
-    full = [row for row in above if sum(map(bool, row)) >= max(width - 1, min(2, width))]
-    # A row of units, or one label for all columns, may follow the names (and a title precede them).
-    while (
-        len(full) > 1
-        and width > 1
-        and (
-            all(map(_UNIT.fullmatch, full[-1])) or len(set(full[-1])) < width == len(set(full[-2]))
-        )
-        and not TIME_NAMES.fullmatch(full[-1][0])
-    ):
-        full.pop()
-    names = full[-1] if full else above[-1] if above and width == 2 else [""] * width
-    if width > 1 and all(names[:-1]) and not names[-1]:
-        first, fault = (
-            body.iloc[:, 0],
-            f"The header has {width - 1} names and the rows {width} fields",
-        )
-        last = body.iloc[:, -1]
-        if (last == "").any() and last.str.fullmatch(r"|\d+(\.\d+)?").all():
-            raise InputError(
-                f"line {(last != '').idxmax()} has more fields than the header and other rows; "
-                "put a number that holds the separator in quotation marks"
-            )
-        if TIME_NAMES.fullmatch(names[0]) and not (is_counter(first) and first.iloc[0] == "1"):
-            notes.append(f"{fault}. Names are aligned from the left: check the column's values.")
-        elif is_counter(first) or looks_like_time(first.iloc[0]):
-            names = ["", *names[:-1]]  # R leaves the column of row names unnamed
-        else:
-            notes.append(f"{fault}, so columns go by position.")
-            names = [""] * width
-    names = [" ".join(name.split()) for name in names]
-    counts = Counter(names)
-    return [
-        f"{name} ({position})" if name and counts[name] > 1 else name or str(position)
-        for position, name in enumerate(names, start=1)
-    ]
-
-
-def _without_default_name(body: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """pandas heads an unnamed column with 0, and writes its values with a decimal point."""
-    first, rest = body.iloc[0, 0], body.iloc[1:, 0]
-    if first != "0" or not rest[:_EDGE_ROWS].str.contains(r"[.eN]|^$").all():
-        return body
-    values = pd.to_numeric(rest, errors="coerce")
-    if max(values.min(), -values.max()) > (values.max() - values.min()) / 10:
-        notes.append("The first line, 0, is far from the values, and is taken as a header.")
-        return body.iloc[1:]
-    notes.append("The first line, 0, is taken as a value. If it is a header, give it a name.")
-    return body
-
-
-def _with_blank_lines(body: pd.DataFrame, lines: pd.Index, are_gaps: bool) -> pd.DataFrame:
-    """In a single column, a blank line is either a missing value or mere spacing."""
-    inside = lines[(lines >= body.index[0]) & (lines <= body.index[-1])]
-    blank = inside.difference(body.index)
-    if are_gaps:
-        return body.reindex(inside, fill_value="")
-    if 0 < len(blank) != len(body) - 1:
-        raise InputError(
-            f"line {blank[0]} is blank, which in a single column may be a missing value. Write NA "
-            "there or pass missing='' (--missing ''); if it is only spacing, delete it"
-        )
-    return body
+def _names(header: Iterable[str], body: pd.DataFrame, kinds: list[str], notes: list[str]) -> list:
+    names = [" ".join(name.split()) for name in header]
+    last = max(field for field, kind in enumerate(kinds) if kind != "blank" or names[field])
+    if last and all(names[:last]) and not names[last] and len(body):
+        if not (has_more := body[last] != "").all() and kinds[last] == "number":
+            advice = "name the last column, or put numbers that hold the separator in quotes"
+            raise InputError(f"line {has_more.idxmax()} has more fields than the header; {advice}")
+        # R leaves the column of row names unnamed, whether they are dates or count from 1.
+        is_r = body.iloc[0, 0] == "1" or (kinds[0] == "time" and not TIME_NAMES.fullmatch(names[0]))
+        names, side = (["", *names], "right") if is_r else (names, "left")
+        notes.append(f"The header lacks a name. Names are aligned from the {side}: check them.")
+    for field in range(last + 1):  # a position serves as a name, unless a header has taken it
+        names[field] = names[field] or ("unnamed" if str(field + 1) in names else str(field + 1))
+    return [f"{n} ({f + 1})" if names.count(n) > 1 else n for f, n in enumerate(names[: last + 1])]

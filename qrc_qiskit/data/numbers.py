@@ -1,12 +1,13 @@
 """Cells as numbers, however they are spelled."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .options import ReadOptions, option
+from .options import ReadOptions, option, refuse, texts
 
 MISSING = {
     *("", ".", "..", "...", "-", "--", "\u2013", "\u2014", "?", "na", "n/a", "n.a.", "nan", "nd"),
@@ -20,7 +21,8 @@ _STYLES = {
     )
     for decimal, group in (".,", ",.")
 }
-_NINES = re.compile(r"-9\.99+|-?99+\.(0|9+)")
+# Codes for a gap: nines and other repeated digits, round negatives, and the limits of number types.
+_CODE = re.compile(r"-9(\.99+)?|-?99+(\.9+)?|-?(\d)\3{2,}|-1|-\d00+|-?3276[78]|65535|.*e\+[2-9]\d")
 
 
 def _bare(cell: str) -> str:
@@ -28,67 +30,62 @@ def _bare(cell: str) -> str:
     return f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell
 
 
-def is_number(cell: str) -> bool:
-    """Whether the cell is a number with either decimal mark."""
+def decimal_marks(cell: str) -> set[str]:
+    """The decimal marks with which a cell is a number; none if it is not one."""
     bare = _bare(cell)
-    return any(style.fullmatch(bare) for style in _STYLES.values())
+    return {mark for mark, style in _STYLES.items() if style.fullmatch(bare)}
 
 
-def decimal_marks(cells: list[str]) -> set[str]:
-    """The decimal marks for which some cell is evidence, being a number with no other."""
-    fits = ({mark for mark, style in _STYLES.items() if style.fullmatch(_bare(c))} for c in cells)
-    return {mark for marks in fits if len(marks) == 1 for mark in marks}
+def plain_numbers(cells: pd.Series) -> pd.Series:
+    """The cells that are numbers with no thousands marks or symbols, and NaN for the others."""
+    values = pd.to_numeric([cell.replace(",", ".") for cell in cells.tolist()], errors="coerce")
+    return pd.Series(values, cells.index, float).replace([np.inf, -np.inf], np.nan)
 
 
 def to_numbers(cells: pd.Series, options: ReadOptions, evidence: set[str]) -> pd.Series:
     """A column's values, NaN where missing. ``evidence`` is the file's likely decimal marks."""
-    absent = cells.str.lower().isin({*MISSING, *map(str.lower, options.marks)})
-    present = cells[~absent]
-    plain = pd.to_numeric(present, errors="coerce").notna().all()
-    if not plain or "," in (options.decimal, *evidence):
-        present = _in_plain_form(present, options.decimal, evidence)
-    values = present.astype(float).reindex(cells.index)
-    if np.isinf(values).any():
-        line = np.isinf(values).idxmax()
-        raise InputError(f"line {line}: {cells[line]!r} in column {cells.name!r} is not finite")
-    marks = pd.to_numeric(pd.Series([m.replace(",", ".") for m in options.marks]), errors="coerce")
-    return values.mask(values.isin(marks))
+    text = cells[~cells.map(str.lower).isin({*MISSING, *map(str.lower, texts(options.missing))})]
+    with suppress(ValueError):  # most files hold plain numbers, which convert quickly
+        text = text if "," in (options.decimal, *evidence) else text.astype(float)
+    if text.dtype != float:
+        bare = text.map(_bare).astype(object)
+        fits = {mark: bare.map(style.fullmatch).notna() for mark, style in _STYLES.items()}
+        point = options.decimal or max(fits, key=lambda mark: (fits[mark].sum(), mark in evidence))
+        if not options.decimal and all(fit.all() for fit in fits.values()) and len(evidence) != 1:
+            advice = f"give the decimal mark, as {option('decimal', ',')} or '.'"
+            refuse(text, bare.str.contains("[.,]"), f"has a decimal or a thousands mark; {advice}")
+        if len(odd := text[~fits[point]]):
+            advice = f"if it marks a missing value, pass {_also_missing(options, odd.iloc[0])}"
+            refuse(text, ~fits[point], f"is not a number like the others; correct it or, {advice}")
+        if not (percent := text.str.contains("%", regex=False)).all():
+            refuse(text, percent, "is a percentage, unlike other values; write all in one way")
+        text = bare.str.replace("," if point == "." else ".", "").str.replace(",", ".")
+    values = text.astype(float).reindex(cells.index)
+    refuse(cells, np.isinf(values), "is not finite")
+    return values
 
 
-def _in_plain_form(cells: pd.Series, decimal: str | None, evidence: set[str]) -> pd.Series:
-    bare = cells.astype(object).map(_bare)
-    fits = {mark: bare.map(style.fullmatch).notna() for mark, style in _STYLES.items()}
-    if decimal is None:
-        decimal = max(fits, key=lambda mark: (fits[mark].sum(), mark in evidence))
-        marked = bare[bare.str.contains("[.,]")]
-        if all(fit.all() for fit in fits.values()) and len(marked) and len(evidence) != 1:
+def _also_missing(options: ReadOptions, mark: str | float) -> str:
+    return option("missing", [*given, mark] if (given := texts(options.missing)) else mark)
+
+
+def without_marks(values: pd.Series, options: ReadOptions) -> pd.Series:
+    """Make the user's marks NaN, and ask about any other value that may stand for a gap."""
+    marks = texts(options.missing)
+    values = values.mask(values.isin(plain_numbers(pd.Series(marks, dtype=object))))
+    if values.isna().all():
+        raise InputError(f"column {values.name!r} has no values")
+    for extreme in () if "none" in marks else (values.min(), values.max()):
+        others = values[values != extreme]
+        low, high = others.min(), others.max()
+        distance = max(low - extreme, extreme - high)
+        is_apart = distance > (high - low) / 2 or extreme < 0 <= low
+        # A real spike does not come back with the very same value, unless that is zero.
+        recurs = extreme and distance > 3 * (high - low) and (values == extreme).sum() > 2
+        if (recurs or (is_apart and _CODE.fullmatch(f"{extreme:.12g}"))) and others.nunique() > 2:
             raise InputError(
-                f"line {marked.index[0]}: the mark in {marked.iloc[0]!r} could be decimal or group "
-                f"thousands; give the decimal mark, as {option('decimal', ',')} or '.'"
+                f"column {values.name!r} holds {extreme:g}, apart from its other values. If that "
+                f"marks a missing value, pass {_also_missing(options, float(extreme))}; if it is "
+                f"real, {_also_missing(options, 'none')}"
             )
-    if not fits[decimal].all():
-        line = fits[decimal].idxmin()
-        raise InputError(
-            f"line {line}: {cells[line]!r} in column {cells.name!r} is not a number like the "
-            "others; correct it or, if it marks a missing value, pass "
-            f"{option('missing', cells[line])}"
-        )
-    percent = cells.str.contains("%")
-    if percent.any() and not percent.all():
-        raise InputError(f"line {percent.idxmax()}: only some of {cells.name!r} are percentages")
-    return bare.str.replace("," if decimal == "." else ".", "").str.replace(",", ".")
-
-
-def refuse_placeholders(values: pd.Series) -> None:
-    """Stop at a value such as -99.99 that lies far from all others: it may stand for a gap."""
-    for extreme in (values.min(), values.max()):
-        others = values[values != extreme].dropna()
-        if _NINES.fullmatch(repr(float(extreme))) and others.nunique() > 2:
-            low, high = others.min(), others.max()
-            far = max(low - extreme, extreme - high) > (high - low) / 2
-            if far or extreme < 0 <= low:
-                raise InputError(
-                    f"column {values.name!r} holds {extreme:g}, far from its other values. If that "
-                    f"marks a missing value, pass {option('missing', float(extreme))}; if it is "
-                    f"real, {option('missing', 'none')}"
-                )
+    return values

@@ -15,17 +15,6 @@ CLEAN = "date,load\n2020-01-12,1200.5\n2020-01-13,-3.25\n2020-01-14,0\n2020-01-1
 HEADER, *ROWS = CLEAN.splitlines(keepends=True)
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read_text(text, *arguments, **options):
-        (path := tmp_path / "data.csv").write_bytes(
-            text if isinstance(text, bytes) else text.encode()
-        )
-        return qrc.read_series(path, *arguments, **options)
-
-    return read_text
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -72,6 +61,9 @@ def test_every_way_of_saving_gives_the_same_series(read, text):
         "week,x\n2022-W02,18\n2022-W01,0\n2021-W52,-3.25\n2021-W51,1200.5\n",
         "load\n1200,5\n-3,25\n0\n18\n",
         pd.Series(VALUES).to_csv(),
+        pd.Series(VALUES, DAYS).rename_axis("stamp").to_csv(),
+        "2020\nt,x\n0,1200.5\n1,-3.25\n2,0\n3,18\n",
+        "month,x\nJan,1200.5\nFeb,-3.25\nMar,0\nApr,18\nTotal,1215.25\n",
         "# t,x\n0.0,1200.5\n1.0,-3.25\n2.0,0\n3.0,18\n".replace("t,", "time,"),
         "YEAR,count\n1700,1200.5\n1701,-3.25\n1702,0\n1703,18\n",
         "1703 18\n1702 0\n1701 -3.25\n1700 1200.5\n",
@@ -156,6 +148,9 @@ def test_a_short_header_is_aligned_from_the_left_and_says_so(read):
         ("year,x\n1990,\n1991,\n", "found no series"),
         ("x\n1\ninf\n2\n", "not finite"),
         (CLEAN.replace("01-14", "02-31"), "line 4"),
+        (CLEAN + ",20.5\n", "line 6 may sum up"),
+        ("date,x\n12/01/20 1:00 h,1\n13/01/20 1:00 h,2\n", "no known layout"),
+        ("date,x\n12/31/68,1\n01/01/69,2\n", "all four digits"),
         ('x\n1\n"2\n3\n', "quotation"),
     ],
 )
