@@ -18,7 +18,7 @@ _KINDS: dict[str, Callable[[str], object]] = {  # a cell is of the first kind th
     "blank": lambda cell: cell.lower().replace("1", "0") in MISSING,
     "number": decimal_marks,
     "time": TIME_SHAPE.fullmatch,
-    "typo": re.compile(r"(?i)[-+<>~]?([\d.,]+\S*|inf(inity)?)|\d+\W\d.*").fullmatch,
+    "typo": re.compile(r"(?i)([-+<>~]|about |ca\. )?([\d.,]+\S*|inf(inity)?)|\d+\W\d.*").fullmatch,
     "summary": re.compile(r"(?i)((grand )?totals?|sum(me)?|gesamt|mean|average)\b|\D+:\B").match,
     "prose": re.compile(r"\S+ \S+ \S|[-=*`]{3}").match,
     "text": bool,

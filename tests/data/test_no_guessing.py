@@ -95,6 +95,8 @@ def test_a_last_row_that_may_be_data_is_asked_about(read):
     for text in (table("y", Y) + "error\n", table("date,y", DAYS[:24], Y) + "today,101\n"):
         with pytest.raises(InputError, match="line 26"):
             read(text)
+    with pytest.raises(InputError, match="line 2: 'about 99'"):
+        read(table("y", ["about 99", *Y]))
     with pytest.raises(InputError, match="line 1: 'unknown'"):
         read("unknown,101\n" + table("", DAYS[:24], Y))
 
