@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..data import suited_options
 from ..errors import InputError, MissingColumnError
 from ..learning import Forecaster, Model, Repairs, runaway_notes
 from .sources import (
@@ -38,7 +39,7 @@ def predict_file(
     fitted = labels.get("fitted", {})
     if labels.get("parameters", {}).get("per") == "sequence":
         raise InputError("this model labels whole sequences; use load_model in Python")
-    options = labels.get("reading", {}) | options
+    options = suited_options(path, labels.get("reading", {})) | options
     known = labels.get("inputs") or fitted.get("feature_names_in_") or []
     try:
         frame, notes = read_complete(path, columns or known or [None], **options)
