@@ -14,7 +14,7 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "QULACS_NUM_THREADS", "R
 
 
 def main():
-    from . import devices, exact, forecasts, interfaces, scores, shots
+    from . import classifier, devices, exact, forecasts, interfaces, scores, shots
 
     tables = {
         "long": lambda: exact.long_series(arguments.threads),
@@ -25,6 +25,7 @@ def main():
         "gates": devices.gate_counts,
         "demo": scores.demo,
         "tasks": scores.tasks,
+        "classifier": classifier.symbol_errors,
         "planner": scores.planner,
         "certificate": scores.certificate,
         "series": lambda: scores.real_series(arguments.series),

@@ -8,6 +8,7 @@ from .data import make_task as make_task
 from .data import read_series as read_series
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
+from .learning import ClippingWarning as ClippingWarning
 from .learning import QRCClassifier as QRCClassifier
 from .learning import QRCRegressor as QRCRegressor
 from .learning import ReservoirFeatures as ReservoirFeatures

@@ -33,7 +33,8 @@ def plan(
 ) -> None:
     """Estimate a job's cost and score on a device. Nothing is sent."""
     settings = read_job(job, backend, shots, budget)
-    if sampling.resolve_backend(settings.execution.backend).kind in ("numpy", "aer"):
+    is_ideal = sampling.resolve_backend(settings.execution.backend).kind in ("numpy", "aer")
+    if is_ideal and backend is None:
         settings = settings.overridden(experiments.DEFAULT_FAKE)
     result = experiments.make_plan(experiments.Setup.choose(settings))
     show(result, experiments.plan_lines(result), json)

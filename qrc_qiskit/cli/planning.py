@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from .. import experiments
+from ..errors import InputError
 from .common import Folder, Json, show
 
 
@@ -20,6 +21,8 @@ def shots(
     json: Json = False,
 ) -> None:
     """Predict the error against shots, with a finished run as the pilot."""
+    if seconds_per_shot is not None and qpu_seconds is None:
+        raise InputError("--seconds-per-shot belongs to --qpu-seconds, the time that it prices")
     planner = experiments.planner_of(folder)
     curve = {count: planner.predict(count) for count in (16, 64, 256, 1024, 4096, 16384)}
     result: dict[str, Any] = {"predicted_nmse": curve}

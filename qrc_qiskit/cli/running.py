@@ -59,6 +59,7 @@ def forecast(
     period: Annotated[
         int | None, Option(min=1, help="The rows in a season; found by default. 1 for none.")
     ] = None,
+    repair: Annotated[bool, Option(help="Repair outliers and shifts of level.")] = True,
     qubits: int = 4,
     lags: Annotated[int, Option(help="Lagged inputs to add to the readout, for a hybrid.")] = 0,
     seed: int = 0,
@@ -76,6 +77,7 @@ def forecast(
         interval=interval,
         transform=transform,
         period=period,
+        repair=repair,
     )
     settings = {
         "seed": seed,

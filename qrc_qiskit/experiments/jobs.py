@@ -1,6 +1,6 @@
 """Job files."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -9,6 +9,7 @@ import tomli_w
 from pydantic import BeforeValidator, Field, model_validator
 
 from .._checks import one_of
+from .._effects import Purpose, Use
 from ..data import ReadOptions, parse_task
 from ..errors import InputError
 from ..learning import (
@@ -22,12 +23,17 @@ from ..learning import (
     Word,
     execution_of_format_1,
 )
+from ..sampling import outline_backend
 
 Listed = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
 Columns = Annotated[list[str | int], Listed]
 Positives = Annotated[list[Positive], Listed, Field(min_length=1)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 READ_OPTIONS = {field.name for field in fields(ReadOptions)}
+_RESOLVED_SECTIONS = ("reservoir", "readout", "execution", "data", "study")
+_EXECUTION_OF_FORMAT_1 = {
+    *("backend", "shots", "literal", "reset_error", "mitigation", "decoupling", "budget")
+}
 
 
 class DataSettings(Section):
@@ -41,6 +47,7 @@ class DataSettings(Section):
     ahead: Annotated[Count, Field(ge=0, le=1)] = 1
     transform: Annotated[str, Word] = "auto"
     period: Automatic = None
+    repair: bool = True
     horizon: Annotated[Count, Field(ge=0, le=10_000)] = 0
     interval: Probability = 0.9
     missing: Annotated[list[str | float], Listed] | None = None
@@ -63,8 +70,6 @@ class DataSettings(Section):
             self.__dict__["steps"] = self.steps or 3000
             if self.transform == "auto":
                 self.__dict__["transform"] = "level"  # a task is posed as it is defined
-            if self.column or self.inputs:
-                raise InputError("column and inputs belong to a file, not to a task")
         elif not (self.ahead or self.inputs):
             raise InputError("with ahead = 0, inputs must name the columns to predict from")
         if self.horizon > 1 and self.inputs:
@@ -100,7 +105,21 @@ class Job(Recipe):
         if readout.get("deploy_shots", 0) is None:  # unset keys were left out; null was infinity
             readout = readout | {"deploy_shots": "inf"}
         execution = execution_of_format_1(values["execution"])
-        return cls.stored(values | {"readout": readout, "execution": execution})
+        return cls.stored(
+            _without_later_defaults(values) | {"readout": readout, "execution": execution}
+        )
+
+    def use(self, purpose: Purpose | None = None) -> Use:
+        """The job as a command reads it; by default as a study does, which reads the most."""
+        purpose = purpose or "study"
+        swept = self.study.backends if purpose == "study" else None
+        names = [self.execution.backend, *(swept or [])]
+        return replace(
+            super().use(purpose),
+            data=self.data,
+            study=self.study,
+            find_backends=lambda: list(map(outline_backend, names)),
+        )
 
     def overridden(
         self,
@@ -108,9 +127,12 @@ class Job(Recipe):
         shots: str | int | None = None,
         budget: float | None = None,
     ) -> Self:
-        """With the command line's backend, shots and budget, where given."""
+        """With the command line's backend, shots and budget, where given.
+
+        Settings that only the job's own backend or shots had a use for are left out of the run.
+        """
         given = {"backend": backend, "shots": shots, "budget": budget}
-        return self.changed(
+        return self.overriding(
             execution={key: value for key, value in given.items() if value is not None}
         )
 
@@ -125,6 +147,14 @@ class Job(Recipe):
     def to_toml(self) -> str:
         """The resolved job."""
         return tomli_w.dumps(self.to_plain())
+
+
+def _without_later_defaults(values: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had no seasons and no repairs. Without them, a forecast asks for the same shots."""
+    data = values["data"]
+    if not (data.get("file") and data.get("ahead", 1)):
+        return values
+    return values | {"data": {"period": 1} | data | {"repair": False}}
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -146,6 +176,16 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path.name}: {error}, in {line.strip()!r:.80}; {hint}") from None
 
 
+def _is_resolved_in_format_1(values: dict[str, Any]) -> bool:
+    """Whether this is a ``resolved-job.toml`` from when settings without effect were accepted.
+
+    Such a file has no version. It spells out every section, and exactly the options of its time.
+    """
+    if not all(isinstance(values.get(name), dict) for name in _RESOLVED_SECTIONS):
+        return False
+    return values["execution"].keys() - {"window", "tiles"} == _EXECUTION_OF_FORMAT_1
+
+
 def load_job(path: str | Path) -> Job:
     """Read and check a job file. Paths in it are relative to it, or else to the current folder."""
     path = Path(path)
@@ -157,7 +197,10 @@ def load_job(path: str | Path) -> Job:
 
     values = read_toml(path)
     try:
-        job = Job.parse(values)
+        if _is_resolved_in_format_1(values):
+            job = Job.stored(_without_later_defaults(values))
+        else:
+            job = Job.parse(values)
         if not isinstance(backend := job.execution.backend, str):
             raise InputError(f"execution.backend should be a name; got {backend!r}")
     except InputError as error:

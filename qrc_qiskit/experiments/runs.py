@@ -209,7 +209,7 @@ def refit(folder: str | Path, out: str | Path, shots: int | None = None, **reado
         **readout: The keys of a job's ``[readout]`` that change.
     """
     setup, counts = opened(Path(folder))
-    job = setup.job.changed(readout=readout)
+    job = setup.job.changed(readout=readout).effective("run")
     if shots is not None:
         whole(f"shots, of which {folder} has {counts[0].shots:,},", shots, 1, counts[0].shots)
         job = job.changed(execution={"shots": shots})

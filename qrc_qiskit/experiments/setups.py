@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import storage
 from .._checks import whole
+from .._effects import Purpose
 from .._progress import log
 from ..errors import InputError
 from ..learning import (
@@ -33,9 +34,13 @@ from .jobs import READ_OPTIONS, Job
 from .sources import Source, load_source, without_zone
 
 
+def _purpose(kind: str) -> Purpose:
+    return "study" if kind == "study" else "run"
+
+
 def _settings_hash(job: Job, kind: str) -> str:
     """A hash of the settings that decide the results. The file's place and the budget do not."""
-    plain = job.to_plain()
+    plain = job.pruned(_purpose(kind)).to_plain()
     plain["data"] = {k: v for k, v in plain["data"].items() if k not in {"file", *READ_OPTIONS}}
     plain["execution"].pop("budget", None)
     if kind != "study":
@@ -67,7 +72,7 @@ def awaits_device(folder: Path) -> bool:
 
 def is_repaired(job: Job) -> bool:
     """Whether a job repairs outliers and shifts of level: by default, if it forecasts a file."""
-    return bool(job.data.file and job.data.ahead and getattr(job.data, "repair", 1))
+    return bool(job.data.file and job.data.ahead and job.data.repair)
 
 
 def _period(job: Job, dataset: Dataset) -> int | None:
@@ -130,13 +135,15 @@ class Setup:
         return self.framing is not None and self.job.data.transform == "auto"
 
     @classmethod
-    def choose(cls, job: Job, source: Source | None = None) -> "Setup":
+    def choose(cls, job: Job, source: Source | None = None, purpose: Purpose = "run") -> "Setup":
         """Choose the framing, the reservoirs and the window on validation data."""
+        job = job.effective(purpose)
         source = source or load_source(job.data, job.seed)
-        if job.data.horizon and not source.dataset.forecast:
-            raise InputError(
-                "horizon applies to forecasts, and these targets are not the next inputs"
-            )
+        for name in ("horizon", "period"):
+            if getattr(job.data, name) and not source.dataset.forecast:
+                raise InputError(
+                    f"{name} applies to forecasts, and these targets are not the next inputs"
+                )
         resolve_backend(job.execution.backend)
         period, repairs = _period(job, source.dataset), Repairs()
         if is_repaired(job):
@@ -156,8 +163,8 @@ class Setup:
         A run that awaits a device keeps its own data if its file has since grown or gone.
         """
         if folder is None or not _is_claimed(folder):
-            return cls.choose(job)
-        stored = cls.load(folder)
+            return cls.choose(job, purpose=_purpose(kind))
+        stored, job = cls.load(folder), job.effective(_purpose(kind))
         if storage.read_record(folder / "setup.json")["format"] == 1:
             job, given = Job.of_format_1(job.to_plain()), job
             if job.execution.symmetric_readout and not given.execution.symmetric_readout:

@@ -58,11 +58,7 @@ def _variants(job: Job) -> list[Job]:
         variant = job.changed(
             reservoir={"qubits": qubits}, readout={"degree": degree}, execution={"backend": backend}
         )
-        if backend != own[-1]:
-            variant = variant.model_copy(
-                update={"execution": variant.execution.suited_to_backend()}
-            )
-        variants.append(variant)
+        variants.append(variant.pruned("study"))
     return variants
 
 
@@ -82,6 +78,15 @@ def _shot_counts(job: Job) -> list[int | None]:
     return sorted(
         (s for s in counts if s is None or s >= job.readout.degree), key=lambda s: s or math.inf
     )
+
+
+def _skipped(job: Job) -> list[str]:
+    """A note on each number of shots that the job's readout cannot use."""
+    return [
+        f"The sweep leaves out {shots} shot(s): too few for degree {job.readout.degree}."
+        for shots in job.study.shots
+        if shots not in _shot_counts(job)
+    ]
 
 
 def _averaged(setup: Setup, trials: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -120,7 +125,9 @@ def run_study(
     shots. In a ``folder``, a study that was interrupted resumes.
     """
     folder = None if folder is None else Path(folder)
-    _variants(job)  # refuses a bad sweep before the search
+    if workers is not None and scheduler is not None:
+        raise InputError("workers does not apply beside a scheduler, whose cluster has its own")
+    _variants(job := job.effective("study"))  # refuses a bad sweep before the search
     if job.readout.deploy_shots:
         raise InputError("a study trains and tests at equal shots; remove deploy_shots")
     main = Setup.for_folder(job, folder, "study")
@@ -173,7 +180,7 @@ def run_study(
             "window": main.design.window,
             "seeds": len(seeds),
             "loss": job.study.loss,
-            "notes": main.source.notes + [f"No prediction: {why}."] * bool(why),
+            "notes": main.source.notes + _skipped(job) + [f"No prediction: {why}."] * bool(why),
             "versions": storage.versions(),
         }
         study = Study(main, result)
@@ -187,7 +194,7 @@ def run_study(
 
 
 def _selection(job: Job, main: Setup) -> dict[str, Any]:
-    return Setup.choose(job, main.source).to_dict()
+    return Setup.choose(job, main.source, "study").to_dict()
 
 
 def _model(setup: Setup, stored: dict[str, Any]) -> Model:

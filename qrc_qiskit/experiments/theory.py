@@ -64,7 +64,7 @@ def job_bounds(job: Job, form: str = "sharp", gap: float | None = None) -> dict[
     """Fit the job's model in simulation, and bound its risk's gap from its training risk."""
     if one_of("form", form, bounds.FORMS) == "printed":
         form = "corrected"  # the printed number is given with every form, and is no bound
-    setup, backend = Setup.choose(job), resolve_backend(job.execution.backend)
+    setup, backend = Setup.choose(job, purpose="bound"), resolve_backend(job.execution.backend)
     execution = diagnosis.simulated(setup, backend)
     measured = setup.design.measure(setup.problem.inputs, execution, job.seed, zz=job.readout.zz)
     training = Training(setup.design, setup.problem, job, measured)

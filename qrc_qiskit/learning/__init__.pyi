@@ -6,6 +6,7 @@ from .closed_loop import runaway_notes as runaway_notes
 from .dataset import Dataset as Dataset
 from .design import Design as Design
 from .design import Scaler as Scaler
+from .estimators import ClippingWarning as ClippingWarning
 from .estimators import QRCClassifier as QRCClassifier
 from .estimators import QRCRegressor as QRCRegressor
 from .estimators import ReservoirFeatures as ReservoirFeatures

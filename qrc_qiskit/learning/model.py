@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import hardware, storage
 from .._checks import whole
+from .._effects import refuse, without_effect
 from ..errors import InputError
 from ..sampling import Samples, resolve_backend
 from .closed_loop import closed_loop, limits_of_loop, runaway_notes
@@ -242,6 +243,12 @@ class Model:
         """
         readout = {"deploy_shots": None} if "shots" in changes else {}
         recipe = self.recipe.changed(execution=changes, readout=readout)
+        if "window" in changes and recipe.execution.window not in (None, self.design.window):
+            raise InputError(
+                f"the model was fitted for a window of {self.design.window}; for another, fit again"
+            )
+        named = recipe.chosen() & {f"execution.{key}" for key in changes}
+        refuse(without_effect(recipe.use(), named))
         if changes.get("backend") is not None:
             execution = recipe.execution.suited_to_backend(keep=changes)
             recipe = recipe.model_copy(update={"execution": execution})

@@ -26,6 +26,9 @@ class Problem:
         targets: ``(examples, outputs)``, NaN where unknown.
         input_range: The inputs' limits, if they are known beforehand.
         spans: The first and the end step of each example. None makes each step an example.
+        steps: For several sequences laid end to end, the step of each example.
+        longest_window: With ``steps``, the longest window that stays within a sequence's own rows.
+        is_classification: Whether each row of the targets marks one class with a 1.
     """
 
     inputs: np.ndarray
@@ -34,9 +37,14 @@ class Problem:
     validation_end: int
     input_range: tuple[float, float] | None = None
     spans: np.ndarray | None = None
+    steps: np.ndarray | None = None
+    longest_window: int | None = None
+    is_classification: bool = False
 
     def seen_inputs(self) -> np.ndarray:
         """The inputs that fitting and selection may look at."""
+        if self.steps is not None:
+            return self.inputs[: self.steps[self.validation_end - 1] + 1]
         end = self.validation_end if self.spans is None else self.spans[self.validation_end - 1, 1]
         return self.inputs[:end]
 
@@ -60,20 +68,22 @@ class Problem:
         for part in (self.targets[first : self.train_end], self.targets[self.train_end : end]):
             if share < 1 and np.isnan(part).any(axis=1).mean() > 0.5:
                 return self.stretch(2 * examples)
-        inputs, spans = self.inputs[first:end], None
+        limits = {"train_end": self.train_end - first, "validation_end": end - first}
+        shorter = replace(self, targets=self.targets[first:end], **limits)  # type: ignore[arg-type]
+        if self.steps is not None:
+            start = self.steps[first] + 1 - (self.longest_window or 1)
+            inputs = self.inputs[start : self.steps[end - 1] + 1]
+            return replace(shorter, inputs=inputs, steps=self.steps[first:end] - start)
         if self.spans is not None:
             start = self.spans[first - 1, 1] if first else 0
-            inputs, spans = (
-                self.inputs[start : self.spans[end - 1, 1]],
-                self.spans[first:end] - start,
-            )
-        limits = {"train_end": self.train_end - first, "validation_end": end - first}
-        return replace(self, inputs=inputs, targets=self.targets[first:end], spans=spans, **limits)  # type: ignore[arg-type]
+            inputs = self.inputs[start : self.spans[end - 1, 1]]
+            return replace(shorter, inputs=inputs, spans=self.spans[first:end] - start)
+        return replace(shorter, inputs=self.inputs[first:end])
 
     def rows(self) -> np.ndarray:
         """The steps that must be measured."""
         if self.spans is None:
-            return np.arange(len(self.inputs))
+            return np.arange(len(self.inputs)) if self.steps is None else self.steps
         return np.concatenate([np.arange(first, end) for first, end in self.spans])
 
     def pooled(self, features: np.ndarray) -> np.ndarray:

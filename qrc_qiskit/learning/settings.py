@@ -1,8 +1,9 @@
 """The settings of a model. Job files and estimators share them, with their defaults and checks."""
 
+import dataclasses
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -11,20 +12,25 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     ValidationError,
     field_serializer,
     model_validator,
 )
 
 from .._checks import suggestion
+from .._effects import Purpose, Use, refuse, without_effect
+from .._progress import announce
 from ..errors import InputError
 from ..reservoirs import (
     PartialTraceReservoir,
     RandomReinitReservoir,
     Reservoir,
+    Topology,
     input_domain,
+    topology_edges,
 )
-from ..sampling import MAX_SHOTS, Options, resolve_backend
+from ..sampling import MAX_SHOTS, Options, outline_backend
 
 
 def _word(value: Any) -> Any:
@@ -130,8 +136,6 @@ class ReservoirSettings(Section):
             if self.copies > 1:
                 raise InputError("copies are drawn at random, so couplings cannot be given")
             self.__dict__["qubits"] = drawn.qubits
-        if self.kind == "ptr" and (self.sigma is not None or self.alpha != 0.2):
-            raise InputError('alpha and sigma belong to kind = "rrr"')
         if self.fitted_gates and self.trotter_steps is not None:
             raise InputError('fitted_gates imitates an exponential; set trotter_steps = "exact"')
         input_domain(self.kind, self.epsilon)
@@ -148,10 +152,44 @@ class ReservoirSettings(Section):
             ptr = PartialTraceReservoir(self.couplings, **formula)  # type: ignore[arg-type]
         return ptr if self.kind == "ptr" else RandomReinitReservoir(ptr, self.alpha, self.sigma)
 
+    def agreeing_with(self, reservoirs: Sequence[Reservoir]) -> set[str]:
+        """The settings that only repeat what these reservoirs are, and so mislead nobody."""
+
+        def describe(reservoir: Reservoir) -> dict[str, bool]:
+            is_rrr, base = isinstance(reservoir, RandomReinitReservoir), reservoir.base
+            found = {
+                "kind": is_rrr == (self.kind == "rrr"),
+                "qubits": self.qubits == reservoir.qubits,
+                "alpha": is_rrr and self.alpha == reservoir.alpha,
+                "search": self.search <= 1,
+                "copies": self.copies == len(reservoirs),
+            }
+            if isinstance(base, PartialTraceReservoir):
+                found |= {
+                    "topology": _has_topology(base, self.topology),
+                    "time": self.time == base.time,
+                    "trotter_order": self.trotter_order == base.trotter_order,
+                    # Fitted gates imitate the exponential, whatever formula the reservoir has.
+                    "trotter_steps": self.fitted_gates or self.trotter_steps == base.trotter_steps,
+                }
+            return found
+
+        first, *others = map(describe, reservoirs)
+        return {
+            f"reservoir.{key}" for key in first if all(one.get(key) for one in (first, *others))
+        }
+
     @property
     def input_domain(self) -> tuple[float, float]:
         """The interval onto which inputs are mapped."""
         return (0.0, 1.0) if self.domain == "unit" else input_domain(self.kind, self.epsilon)
+
+
+def _has_topology(reservoir: PartialTraceReservoir, topology: Topology) -> bool:
+    try:
+        return topology_edges(topology, reservoir.qubits) == reservoir.edges
+    except InputError:  # it does not even fit that many qubits
+        return False
 
 
 class ReadoutSettings(Section):
@@ -173,6 +211,9 @@ class ReadoutSettings(Section):
     @model_validator(mode="after")
     def _linear_has_degree_one(self) -> Self:
         if self.kind == "linear":
+            # The degree is about to be replaced, so this cannot wait for the recipe's check.
+            if self.degree not in (1, type(self).model_fields["degree"].default):
+                refuse(without_effect(Use("run", readout=self), ["readout.degree"]))
             self.__dict__["degree"] = 1
         return self
 
@@ -195,17 +236,20 @@ class ExecutionSettings(Section):
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
-        _ = self.options
+        self._all_options()
         return self
+
+    def _all_options(self) -> Options:
+        return Options(**self.model_dump(exclude={"backend", "shots", "window"}))
 
     @property
     def options(self) -> Options:
-        """The part that a sampler takes."""
-        return Options(**self.model_dump(exclude={"backend", "shots", "window"}))
+        """The part that this backend's sampler takes. The rest may serve another backend."""
+        return self.suited_to_backend()._all_options()
 
     def suited_to_backend(self, keep: Collection[str] = ()) -> Self:
         """Without the options that its backend has no use for, but for those in ``keep``."""
-        unused = set(self.options.without_effect(resolve_backend(self.backend))) - set(keep)
+        unused = set(self._all_options().without_effect(outline_backend(self.backend))) - set(keep)
         return self.model_copy(update={n: type(self).model_fields[n].default for n in unused})
 
 
@@ -228,8 +272,22 @@ _SECTIONS: dict[str, type[Section]] = {
 }
 
 
+@dataclasses.dataclass(frozen=True)
+class _Inherited:
+    """The names of settings that were chosen for another use. Equal recipes may differ in them."""
+
+    names: frozenset[str] = dataclasses.field(default=frozenset(), compare=False)
+
+
 class Recipe(Section):
-    """Everything that defines a model but its data."""
+    """Everything that defines a model but its data.
+
+    A setting without effect is refused by :meth:`parse` if no use could give it one, and otherwise
+    by :meth:`effective`, once the use is known. One that is inherited, from a stored run or from
+    before an override, is dropped there instead.
+    """
+
+    _inherited: _Inherited = PrivateAttr(default_factory=_Inherited)
 
     seed: Annotated[Count, Field(ge=0)] = 0
     warmup: Annotated[Annotated[Count, Field(ge=0)] | None, _or_none("auto")] = None
@@ -250,20 +308,106 @@ class Recipe(Section):
         return self
 
     @classmethod
+    def parse(cls, values: dict[str, Any]) -> Self:
+        """Check plain values, which a user has written."""
+        recipe = cls.unchecked(values)
+        refuse(recipe.without_effect(dataclasses.replace(recipe.use(), find_backends=tuple)))
+        return recipe
+
+    @classmethod
+    def unchecked(cls, values: dict[str, Any]) -> Self:
+        """Check plain values, but not yet whether each has an effect."""
+        return super().parse(values)
+
+    @classmethod
     def stored(cls, values: dict[str, Any]) -> Self:
-        """Read the settings of a stored model or run."""
-        return cls.parse(values)
+        """Read the settings of a stored model or run, which may hold some without effect.
+
+        They are kept, because they may matter on another backend, and to the keys of paid shots.
+        """
+        recipe = cls.unchecked(values)
+        return recipe._inheriting(recipe.chosen())
+
+    def _inheriting(self, names: Iterable[str]) -> Self:
+        copy = self.model_copy()
+        copy._inherited = _Inherited(frozenset(names))
+        return copy
 
     def changed(self, **sections: Any) -> Self:
         """A checked copy, such as ``changed(seed=1, execution={"shots": 64})``."""
         values = self.model_dump()
         values["execution"]["backend"] = self.execution.backend
         readout = sections.get("readout", {})
-        if self.readout.kind == "linear" and (readout.get("degree", 1) > 1 or "kind" in readout):
+        if _word(readout.get("kind")) == "linear":
+            del values["readout"]["degree"]
+        elif self.readout.kind == "linear" and (readout.get("degree", 1) > 1 or "kind" in readout):
             values["readout"] |= {"kind": "polynomial", "degree": 2}  # degree 1 came with the kind
         for name, change in sections.items():
             values[name] = values[name] | change if isinstance(change, dict) else change
-        return self.parse(values)
+        return self.unchecked(values)._inheriting(self._inherited.names - _names(sections))
+
+    def overriding(self, **sections: Any) -> Self:
+        """Like :meth:`changed`, but a setting that loses its effect by the change is no fault."""
+        changed = self.changed(**sections)
+        before, after = (one.without_effect(one.use("run")).keys() for one in (self, changed))
+        return changed._inheriting(changed._inherited.names | (after - before - _names(sections)))
+
+    def use(self, purpose: Purpose | None = None) -> Use:
+        """These settings as they are read for a ``purpose``; by default, by a fitted model."""
+        backend = self.execution.backend
+        return Use(
+            purpose or "regression",
+            self.reservoir,
+            self.readout,
+            self.execution,
+            find_backends=lambda: [] if backend is None else [outline_backend(backend)],
+        )
+
+    def chosen(self) -> set[str]:
+        """The settings, such as ``"readout.box"``, that are neither a default nor implied."""
+        names = {
+            f"{section}.{key}"
+            for section, part in self
+            if isinstance(part, Section)
+            for key, value in part
+            if value != type(part).model_fields[key].get_default(call_default_factory=True)
+        }
+        names -= {"readout.degree"} if self.readout.kind == "linear" else set()
+        if self.reservoir.couplings is not None:
+            agreeing = self.reservoir.agreeing_with([self.reservoir.draw(0)])
+            names -= agreeing & {"reservoir.topology", "reservoir.search"}
+        return names
+
+    def without_effect(self, use: Use) -> dict[str, str]:
+        """The chosen settings that do nothing in that use, each with its reason."""
+        return without_effect(use, self.chosen())
+
+    def effective(self, purpose: Purpose | None = None) -> Self:
+        """The same settings, without the inherited ones that do nothing for this ``purpose``.
+
+        Raises:
+            InputError: If a setting that was chosen for this use has no effect.
+        """
+        idle = self.without_effect(self.use(purpose))
+        refuse({name: why for name, why in idle.items() if name not in self._inherited.names})
+        for name, why in idle.items():
+            announce(f"Left out, as {name} {why}")
+        return self.pruned(purpose)
+
+    def pruned(self, purpose: Purpose | None = None) -> Self:
+        """With each setting that does nothing for this ``purpose`` at its default."""
+        changes: dict[str, dict[str, Any]] = {}
+        for name in self.without_effect(self.use(purpose)):
+            section, key = name.split(".")
+            declared = type(getattr(self, section)).model_fields[key]
+            changes.setdefault(section, {})[key] = declared.get_default(call_default_factory=True)
+        return self.changed(**changes) if changes else self
+
+
+def _names(changes: dict[str, Any]) -> set[str]:
+    """The settings that the arguments of :meth:`Recipe.changed` name."""
+    sections = {name: keys for name, keys in changes.items() if isinstance(keys, dict)}
+    return {*changes, *(f"{name}.{key}" for name, keys in sections.items() for key in keys)}
 
 
 def require_shots(shots: float, degree: int) -> None:

@@ -1,5 +1,6 @@
 from .backends import Backend as Backend
 from .backends import calibrated_backend as calibrated_backend
+from .backends import outline_backend as outline_backend
 from .backends import resolve_backend as resolve_backend
 from .backends import save_calibration as save_calibration
 from .choices import MAX_WINDOW as MAX_WINDOW

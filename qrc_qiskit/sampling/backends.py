@@ -7,8 +7,11 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 from .. import hardware, storage, synthesis
 from .._checks import suggestion
+from .._effects import refuse
 from ..errors import InputError
 
 if TYPE_CHECKING:
@@ -83,6 +86,14 @@ def resolve_backend(backend: Any) -> Backend:
     )
 
 
+def outline_backend(backend: Any) -> Backend:
+    """A backend's name and kind. Unlike :func:`resolve_backend`, this loads no calibration."""
+    name = str(backend) if isinstance(backend, str | Path) else ""
+    if name.endswith(".json") or name.strip().lower().startswith("fake_"):
+        return Backend(name, "noisy")
+    return resolve_backend(backend)
+
+
 @cache
 def _fake(name: str) -> Backend:
     from qiskit_ibm_runtime import fake_provider
@@ -111,6 +122,7 @@ def _from_object(backend: Any) -> Backend:
             f"{type(backend).__name__}"
         )
     if isinstance(backend, AerBackend | BasicSimulator):
+        _refuse_own_options(backend, but="noise_model")
         model = getattr(backend.options, "noise_model", None)
         if model is None or model.is_ideal():
             return Backend(backend.name, "aer")
@@ -126,8 +138,24 @@ def _from_object(backend: Any) -> Backend:
             return Backend(backend.name, "remote", provider=hardware.IBMProvider(backend))
         local += (FakeBackendV2,)
     if isinstance(backend, local):
+        _refuse_own_options(backend)
         return Backend(backend.name, "noisy", synthesis.Device.from_backend(backend))
     return Backend(backend.name, "remote", provider=hardware.ForeignProvider(backend))
+
+
+def _refuse_own_options(simulator: Any, but: str | None = None) -> None:
+    """A local simulator only describes the noise. It never runs, so its options would be lost."""
+    defaults = simulator._default_options()
+    changed = [
+        name
+        for name, value in simulator.options.items()
+        if name != but and not np.array_equal(value, defaults.get(name))
+    ]
+    why = (
+        f"does not apply to the backend {simulator.name!r}, from which only the noise is read: "
+        "the method is chosen to suit each circuit, and shots and seed are arguments of their own"
+    )
+    refuse({" and ".join(changed): why} if changed else {})
 
 
 def save_calibration(backend: Any, path: str | Path) -> None:

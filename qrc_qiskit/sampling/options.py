@@ -1,8 +1,9 @@
-"""How circuits are run, and on which backends each option has an effect."""
+"""How circuits are run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from .._checks import real, whole
+from .._effects import Use, refuse, without_effect
 from ..errors import InputError
 from .backends import Backend
 
@@ -35,29 +36,20 @@ class Options:
         if self.t2_star is not None:
             real("t2_star, in seconds,", self.t2_star, 0, 0.1, strict=True)
 
-    def without_effect(self, backend: Backend, *, is_simulated: bool = True) -> list[str]:
-        """The options that are set, and would do nothing on a backend.
+    def without_effect(self, backend: Backend, *, is_simulated: bool = True) -> dict[str, str]:
+        """The options that are set and would do nothing on a backend, each with its reason.
 
         Args:
             backend: Where the circuits run.
             is_simulated: Whether a device is simulated too, as a job's plan and report do.
         """
-        kind = backend.kind
-        from_calibration = kind == "noisy" and backend.model is None
-        calibrated = from_calibration or (kind == "remote" and is_simulated)
-        sets_delay = backend.provider is not None and backend.provider.billing == "reported"
-        checks = {
-            "literal": (self.literal, kind == "aer" or (kind == "noisy" and self.literal is True)),
-            "reset_error": (self.reset_error, calibrated or kind in ("aer", "noisy")),
-            "decoupling": (self.decoupling, kind in ("noisy", "remote")),
-            "rep_delay": (self.rep_delay is not None, from_calibration or sets_delay),
-            "t2_star": (self.t2_star, calibrated),
-            "symmetric_readout": (self.symmetric_readout, calibrated),
-        }
-        return [name for name, (is_set, applies) in checks.items() if is_set and not applies]
+        use = Use(
+            "run" if is_simulated else "sample", execution=self, find_backends=lambda: [backend]
+        )
+        chosen = [f"execution.{f.name}" for f in fields(self) if getattr(self, f.name) != f.default]
+        idle = without_effect(use, chosen)
+        return {name.removeprefix("execution."): why for name, why in idle.items()}
 
     def check(self, backend: Backend, *, is_simulated: bool = True) -> None:
-        """Raise an ``InputError`` for the first option that :meth:`without_effect` finds."""
-        for name in self.without_effect(backend, is_simulated=is_simulated):
-            shown = 'literal="coins"' if getattr(self, name) == "coins" else name
-            raise InputError(f"{shown} does not apply to the backend {backend.name!r}")
+        """Raise an ``InputError`` for the options that :meth:`without_effect` finds."""
+        refuse(self.without_effect(backend, is_simulated=is_simulated))

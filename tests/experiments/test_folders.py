@@ -234,6 +234,7 @@ SETTINGS = {
         **dict.fromkeys(("ahead", "horizon"), either(0, 1)),
         "transform": either("auto", "growth"),
         "interval": SMALL,
+        "repair": FLAG,
         "period": either(12, "auto"),
         "where": st.lists(TEXT, max_size=2),
         "missing": st.lists(either("none", "inf", "-99", -99.99, 0), max_size=2),
@@ -291,13 +292,13 @@ def test_an_estimators_parameters_survive_saving(tmp_path):
     model = qrc.QRCRegressor(
         qubits=2,
         search=2,
+        kind="rrr",
         alpha=0.7,
         deploy_shots=math.inf,
         input_range=(0, 2),
         backend="fake_manila",
         window=2,
         budget=7,
-        rep_delay=0.0,
         t2_star=1e-5,
     )
     model.fit(np.linspace(0, 1, 60), np.linspace(0, 1, 60)).save(tmp_path / "model.json")

@@ -70,7 +70,8 @@ def test_the_demo_under_bostons_noise(qrc_command):
     ],
 )
 def test_each_kind_of_job_runs_and_its_model_repeats_it(qrc_command, extra):
-    Path("job.toml").write_text(SMALL + extra)
+    job = SMALL.replace("search = 3", "") if "couplings" in extra else SMALL
+    Path("job.toml").write_text(job + extra)
     result = json.loads(qrc_command("run", "job.toml", "--out", "run", "--json"))
     assert result["test_nmse"] < 0.9
     assert ("lags_only" in result["controls"]) == ("lags" in extra)

@@ -107,6 +107,7 @@ def test_sweeps_and_files(qrc_command):
         SMALL.replace('task = "narma2"', 'file = "x.csv"')
         .replace("24", "2")
         .replace("400]", "390]")
+        .replace("test_steps = 2000\n", "")
     )
     Path("job.toml").write_text(sweep + 'degrees = [1, 2]\nbackends = ["aer", "fake_manila"]')
     result = json.loads(qrc_command("study", "job.toml", "--workers", 1, "--json"))

@@ -1,5 +1,6 @@
 import json
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -8,14 +9,20 @@ import twins
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    check_regressors_train,
+    parametrize_with_checks,
+)
 
 import qrc_qiskit as qrc
 from qrc_qiskit import storage
+from qrc_qiskit.errors import InputError
 
 QUICK = {"qubits": 2, "search": 2, "backend": "numpy"}
 TASK = qrc.make_task("narma2", 600)
 X, Y = TASK.inputs, TASK.targets
+pytestmark = pytest.mark.filterwarnings("ignore::qrc_qiskit.ClippingWarning")
 
 
 @parametrize_with_checks(
@@ -27,6 +34,16 @@ X, Y = TASK.inputs, TASK.targets
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("kind", [qrc.ReservoirFeatures, qrc.QRCRegressor, qrc.QRCClassifier])
+def test_column_names_follow_scikit_learn_and_every_parameter_is_documented(kind):
+    check_dataframe_column_names_consistency(kind.__name__, kind(qubits=2, search=0, window=2))
+    assert [name for name in kind().get_params() if f"\n    {name}: " not in kind.__doc__] == []
+
+
+def test_an_rrr_passes_the_check_that_sets_alpha():
+    check_regressors_train("rrr", qrc.QRCRegressor(kind="rrr", **QUICK | {"window": 2}))
 
 
 def test_the_default_model_learns_narma2():
@@ -134,12 +151,54 @@ def test_classifying_steps_and_sequences(tmp_path):
         ({"shots": 1}, "at least 2 shots"),
         ({"topology": "ring"}, "unknown topology"),
         ({"qubits": True}, "qubits: should be a number"),
-        ({"qubits": 20}, "too many to simulate"),
+        ({"qubits": 20}, 'too many to simulate.*use fewer qubits, or topology "chain"'),
+        ({"input_range": 3}, "lowest, highest"),
         ({"qubits": 155, "topology": "chain"}, "limit is 5,000"),
         ({"reservoir": "ptr"}, "must be a PartialTraceReservoir"),
         ({"warmup": 1000}, "warmup of 1000"),
     ],
 )
 def test_bad_parameters(options, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         qrc.QRCRegressor(**options).fit(X, Y)
+
+
+def test_faults_in_the_data_are_input_errors():
+    model = qrc.QRCRegressor(**QUICK).fit(X, Y)
+    for call in (
+        lambda: model.predict([0.1, np.nan]),
+        lambda: model.predict(np.ones((4, 2))),
+        lambda: model.predict([[0.1], [0.1, 0.2]]),
+        lambda: model.predict(X, history=0.3),
+        lambda: model.score(X, Y[1:]),
+        lambda: model.generation_score(X, np.ones((3, 2))),
+        lambda: model.set_params(qbits=3),
+        lambda: qrc.QRCRegressor().fit(X, Y[1:]),
+        lambda: qrc.QRCRegressor().fit(["a", "b", "c"], [1, 2, 3]),
+        lambda: qrc.QRCClassifier().fit(X, Y),
+        lambda: qrc.QRCClassifier(per="sequence").fit([], []),
+        lambda: qrc.ReservoirFeatures().fit([]),
+    ):
+        with pytest.raises(InputError):
+            call()
+
+
+def test_clipping_is_counted_in_a_warning_at_the_users_line():
+    ramp, far = np.linspace(0, 1, 101), [0.5, 2.0, -1.0]
+    with warnings.catch_warnings(action="error"):
+        qrc.QRCRegressor(**QUICK, input_range=(0, 0.5)).fit(ramp, ramp)
+        model = qrc.QRCRegressor(**QUICK, window=2, shots=None).fit(ramp[:-1], ramp[1:])
+        features = qrc.ReservoirFeatures(window=2).fit(ramp)
+        steps = qrc.QRCClassifier(**QUICK).fit(ramp, ramp > 0.5)
+        model.predict([0.5], history=[9.0, 0.5])  # the window does not reach the 9
+    for call, count in (
+        (lambda: model.predict(far), 2),
+        (lambda: model.predict([0.5], history=[9.0, 9.0]), 1),
+        (lambda: model.score([np.array(far)] * 2, [np.array(far)] * 2), 4),
+        (lambda: model.generate(ramp[:-1], 2), 1),
+        (lambda: features.transform(far), 2),
+        (lambda: steps.predict_proba(far), 2),
+    ):
+        with pytest.warns(qrc.ClippingWarning, match=f"^{count} input") as caught:
+            call()
+        assert [warning.filename for warning in caught] == [__file__]
