@@ -82,7 +82,13 @@ def predict_file(
 
 def _continued(model: Model, frame: pd.DataFrame, horizon: int, notes: list[str]) -> np.ndarray:
     """The values after the last row."""
-    series = frame.to_numpy()
+    series, fitted = frame.to_numpy(), model.labels.get("fitted", {})
+    inputs, targets = fitted.get("input_names_"), fitted.get("target_names_")
+    if inputs and targets and len(inputs) > 1 and inputs != targets:
+        raise InputError(
+            f"the model reads {inputs} and predicts {targets}, so its outputs cannot be fed back "
+            "in that order; in Python, generate matches them by name"
+        )
     if model.labels.get("repair"):
         repairs = Repairs.find(series, model.labels["period"])
         notes += [f"For this forecast, {done}." for done in describe_repairs(repairs, frame)]

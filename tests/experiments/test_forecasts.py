@@ -125,3 +125,44 @@ def test_predict_matches_columns_by_name(qrc_command):
 def test_series_that_cannot_be_scored(values, cause, tmp_path):
     with pytest.raises(ValueError, match=cause):
         run(values, tmp_path)
+
+
+def test_predict_feeds_no_output_to_another_columns_input(qrc_command):
+    frame = pd.DataFrame(np.sin(np.arange(80)[:, None] * [0.5, 0.9]) * [1, 100], columns=["a", "b"])
+    frame.to_csv("data.csv")
+    qrc.QRCRegressor(qubits=2, search=0).fit(frame[:-1], frame[["b", "a"]][1:]).save("model.json")
+    refusal = qrc_command("predict", "model.json", "data.csv", "--horizon", 2, fails=True)
+    assert "cannot be fed back" in refusal
+
+
+def test_a_period_needs_a_forecast_and_room_in_the_training_part(tmp_path):
+    job = experiments.Job.parse({"data": {"task": "narma2", "period": 12}})
+    with pytest.raises(qrc.InputError, match="period applies to forecasts"):
+        experiments.run_job(job)
+    series = np.sin(np.arange(100) * np.pi / 3) + np.random.default_rng(0).normal(0, 0.1, 100)
+    with pytest.raises(qrc.InputError, match="must hold twice"):
+        run(series, tmp_path, period=31)
+    periods = [run(series, tmp_path, period=given).result["period"] for given in (None, 1, 18)]
+    assert periods == [6, None, 18]
+
+
+@pytest.mark.parametrize(
+    ("times", "ahead"),
+    [
+        (
+            pd.date_range("2024-03-01", periods=80, freq="h", tz="Asia/Kolkata"),
+            ["2024-03-04 08:00:00+05:30", "2024-03-04 09:00:00+05:30"],
+        ),
+        (pd.date_range("2020-01-01", periods=80, freq="BME"), ["2026-09-30", "2026-10-30"]),
+        (pd.Timestamp("2020") + pd.to_timedelta(np.arange(80) ** 2, "D"), ["t+1", "t+2"]),
+    ],
+)
+def test_future_times_are_the_files_own_or_steps_ahead(qrc_command, times, ahead):
+    pd.DataFrame({"time": times, "y": np.sin(np.arange(80))}).to_csv("data.csv", index=False)
+    command = "forecast", "data.csv", "--horizon", 2, "--qubits", 2, "--out", "run"
+    qrc_command(*command)
+    qrc_command("refit", "run", "--out", "again", "--degree", 3)  # from the stored times
+    predicted = qrc_command("predict", "run", "data.csv", "--horizon", 2)
+    for table in ("run/forecast.csv", "again/forecast.csv", io.StringIO(predicted)):
+        assert list(pd.read_csv(table).time) == ahead
+    assert pd.read_csv("run/predictions.csv").time.iloc[-1] == ahead[0]

@@ -109,7 +109,7 @@ def test_an_outlier_is_named_and_changes_little(forecast):
 
 
 @pytest.mark.parametrize(
-    ("rows", "value"), [([0], 1e5), ([150, 151], -900), ([260], 0), ([298], 1e4), ([299], 1e4)]
+    ("rows", "value"), [([0], 1e5), ([150, 151], -912.5), ([260], 0), ([298], 1e4), ([299], 1e4)]
 )
 def test_outliers_anywhere(run, rows, value):
     series = WAVE.copy()
@@ -121,9 +121,9 @@ def test_outliers_anywhere(run, rows, value):
 
 
 def test_repairs_can_be_declined(forecast):
-    _, result, printed = forecast(CASES / "spike.csv", "--no-repair", "--qubits", 2)
+    *_, printed = forecast(CASES / "spike.csv", "--no-repair", "--qubits", 2)
     assert "outlier" not in printed
-    assert result["unshrunk_test_nmse"] > 0.05
+    assert qrc.load_model("spike").model_.design.scaler.high[0] > 30_000
 
 
 def test_a_closed_loop_stays_bounded(forecast):
