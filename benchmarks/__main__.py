@@ -14,7 +14,17 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "QULACS_NUM_THREADS", "R
 
 
 def main():
-    from . import classifier, devices, exact, forecasts, interfaces, scores, shots
+    from . import (
+        classifier,
+        devices,
+        durations,
+        exact,
+        forecasts,
+        interfaces,
+        planner_ranges,
+        scores,
+        shots,
+    )
 
     tables = {
         "long": lambda: exact.long_series(arguments.threads),
@@ -27,10 +37,12 @@ def main():
         "tasks": scores.tasks,
         "classifier": classifier.symbol_errors,
         "planner": scores.planner,
+        "ranges": planner_ranges.planner_ranges,
         "certificate": scores.certificate,
         "series": lambda: scores.real_series(arguments.series),
         "horizons": lambda: forecasts.horizons(arguments.series),
         "intervals": forecasts.intervals,
+        "durations": durations.durations,
         "interfaces": interfaces.timings,
     }
     if unknown := set(arguments.tables) - set(tables):

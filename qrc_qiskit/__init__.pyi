@@ -4,6 +4,7 @@ from . import experiments as experiments
 from . import hardware as hardware
 from . import learning as learning
 from . import pac as pac
+from ._long_work import allow_long_work as allow_long_work
 from .data import make_task as make_task
 from .data import read_series as read_series
 from .errors import InputError as InputError

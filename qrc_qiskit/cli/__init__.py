@@ -9,6 +9,7 @@ import typer
 from .._progress import log
 from ..errors import InputError
 from . import devices, planning, running, theory
+from .consent import may_take_long
 
 _PLAIN: dict[str, Any] = {
     "rich_markup_mode": None,
@@ -20,9 +21,10 @@ app = typer.Typer(
 )
 pac = typer.Typer(help="PAC learning of functions of quantum states.", **_PLAIN)
 for command in (*running.COMMANDS, planning.shots, theory.study, theory.bound, *devices.COMMANDS):
-    app.command()(command)
+    is_quick = command in (running.init, devices.status, devices.cancel)
+    app.command()(command if is_quick else may_take_long(command))
 for command in (theory.analyse, theory.learn, theory.figure):
-    pac.command()(command)
+    pac.command()(may_take_long(command))
 app.add_typer(pac, name="pac")
 
 

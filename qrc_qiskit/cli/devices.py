@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import experiments, hardware, sampling
+from .._long_work import long_work
 from ..errors import InputError
 from .common import (
     Backend,
@@ -36,7 +37,9 @@ def plan(
     is_ideal = sampling.resolve_backend(settings.execution.backend).kind in ("numpy", "aer")
     if is_ideal and backend is None:
         settings = settings.overridden(experiments.DEFAULT_FAKE)
-    result = experiments.make_plan(experiments.Setup.choose(settings))
+    with long_work():
+        setup = experiments.Setup.choose(settings, following=experiments.plan_cost)
+        result = experiments.make_plan(setup)
     show(result, experiments.plan_lines(result), json)
 
 

@@ -8,6 +8,24 @@ from .. import experiments
 from ..errors import InputError
 from .common import Folder, Json, show
 
+_SHOT_COUNTS = (16, 64, 256, 1024, 4096, 16384)
+
+
+def _measured_lines(measured: dict[str, Any]) -> list[str]:
+    if not measured:
+        return []
+    taken = f"at {measured['shots']:,} shots" if measured["shots"] else "as it is deployed"
+    scores = f"{measured['test_nmse']:.3g} {taken}"
+    if measured["rung"]:
+        scores += (
+            f", and {measured['rung_test_nmse']:.3g} without shot noise (the ladder's rung "
+            f'"{measured["rung"]}")'
+        )
+    return [
+        f"Measured on this run's {measured['test_steps']:,} test steps: {scores}.",
+        "One test part's score scatters around the expectation, by more than the ranges show.",
+    ]
+
 
 def shots(
     folder: Folder,
@@ -23,14 +41,28 @@ def shots(
     """Predict the error against shots, with a finished run as the pilot."""
     if seconds_per_shot is not None and qpu_seconds is None:
         raise InputError("--seconds-per-shot belongs to --qpu-seconds, the time that it prices")
-    planner = experiments.planner_of(folder)
-    curve = {count: planner.predict(count) for count in (16, 64, 256, 1024, 4096, 16384)}
-    result: dict[str, Any] = {"predicted_nmse": curve}
-    lines = [f"The reservoir's estimated test NMSE, after {planner.steps:,} training steps:"]
-    lines += [f"  {count:>6,} shots  {error:.4g}" for count, error in curve.items()]
+    planner, measured = experiments.planner_of(folder), experiments.measured_scores(folder)
+    curve = {count: planner.predict_range(count) for count in _SHOT_COUNTS}
+    limit = planner.predict_range(None)
+    result: dict[str, Any] = {
+        "predicted_nmse": {count: found.nmse for count, found in curve.items()},
+        "predicted_range": {count: [found.low, found.high] for count, found in curve.items()},
+        "without_shot_noise": limit,
+        "measured": measured,
+    }
+    lines = [
+        f"The reservoir's expected NMSE on fresh data after {planner.steps:,} training steps, "
+        "estimated without the test part:",
+        *(f"  {count:>6,} shots  {found}" for count, found in curve.items()),
+        f"  no shot noise {limit}",
+        *_measured_lines(measured),
+    ]
     if nmse is not None:
-        result["shots"] = planner.shots_for(nmse)
-        lines.append(f"An NMSE of {nmse:g} needs about {result['shots']:,} shots.")
+        needed = planner.shots_range(nmse)
+        if needed.fewest is None:
+            raise InputError(" ".join([str(needed), *_measured_lines(measured)]))
+        result |= {"shots": needed.shots, "shots_range": [needed.fewest, needed.most]}
+        lines.append(str(needed))
     if qpu_seconds is not None:
         prices: dict[str, Any] = {"seconds_per_shot": seconds_per_shot}
         if seconds_per_shot is None:
@@ -39,8 +71,8 @@ def shots(
         result |= prices
         lines.append(
             f"At {prices['seconds_per_shot'] * 1e6:.3g} us a shot, spend {qpu_seconds:g} s on "
-            f"{best.steps:,} training steps of {best.shots:,} shots, for an NMSE of about "
-            f"{best.nmse:.3g}."
+            f"{best.steps:,} training steps of {best.shots:,} shots, for an expected NMSE that "
+            f"is {best.prediction}."
         )
         if "job_seconds" in prices:
             lines.append(

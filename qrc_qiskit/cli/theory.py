@@ -61,10 +61,13 @@ def analyse(file: ClassFile, json: Json = False) -> None:
     """Print a class's figures, and the examples that are necessary and sufficient."""
     result = experiments.load_pac_job(file).analysis()
     names = ("vc_dimension", "opposite_pairs", "F", "B", "Lambda(3 epsilon)", "least_eigenvalue")
-    lines = [
-        f"{name:<18} {result[name]:{'.6g' if isinstance(result[name], float) else ''}}"
-        for name in names
-    ]
+
+    def shown(name: str) -> str:
+        if name in result["left_out"]:
+            return f"left out: {result['left_out'][name]}"
+        return f"{result[name]:.6g}" if isinstance(result[name], float) else str(result[name])
+
+    lines = [f"{name:<18} {shown(name)}" for name in names]
     show(result, [*lines, result["summary"]], json)
 
 
@@ -79,12 +82,12 @@ def learn(
     json: Json = False,
 ) -> None:
     """Measure a learner's failure rate against the number of examples."""
-    job = experiments.load_pac_job(file)
+    job, out = experiments.load_pac_job(file), out and _image_path(out)
     with approval(yes):
         found = job.experiment(**given(name=learner, backend=backend))
     if out is not None:
         _draw(out, experiments.plots.plot_experiment, found)
-    show(vars(found), [str(found), str(found.bounds)], json)
+    show(found.to_dict(), [str(found), str(found.bounds)], json)
 
 
 def figure(
@@ -93,14 +96,27 @@ def figure(
     json: Json = False,
 ) -> None:
     """Draw Figure 1: Lambda against alpha for the paper's three classes."""
+    out = _image_path(out)
     curves = pac.figure_one(points)
     _draw(out, experiments.plots.plot_figure_one, curves)
     show(curves, [f"Wrote {out}"], json)
 
 
+def _image_path(path: Path) -> Path:
+    """Where a plot goes. It is checked before the work, which may be long or paid for."""
+    from matplotlib.backend_bases import FigureCanvasBase
+
+    from .. import storage
+    from .._checks import one_of
+
+    path = path if path.suffix else path / "figure.png"
+    formats = sorted(FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"})  # it needs LaTeX
+    one_of("image format", path.suffix[1:].lower(), formats)
+    storage.check_output(path)
+    return path
+
+
 def _draw(path: Path, plot: Any, content: Any) -> None:
     from .. import storage
 
-    path = path if path.suffix else path / "figure.png"
-    storage.check_output(path)
     storage.write_bytes(path, experiments.picture(plot, content, form=path.suffix[1:].lower()))

@@ -1,4 +1,5 @@
 from . import plots as plots
+from .costs import plan_cost as plan_cost
 from .exports import export as export
 from .findings import bound_lines as bound_lines
 from .findings import plan_lines as plan_lines
@@ -9,6 +10,7 @@ from .jobs import Job as Job
 from .jobs import load_job as load_job
 from .pac_jobs import PacJob as PacJob
 from .pac_jobs import load_pac_job as load_pac_job
+from .pilots import measured_scores as measured_scores
 from .pilots import planner_of as planner_of
 from .plans import DEFAULT_FAKE as DEFAULT_FAKE
 from .plans import make_plan as make_plan

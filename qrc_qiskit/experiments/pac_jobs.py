@@ -1,11 +1,13 @@
 """Concept classes from TOML files."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from .. import pac
+from .._long_work import expect, long_work
 from ..errors import InputError
 from ..learning import Count, Positive, Section, Word
 from .jobs import Positives, read_toml
@@ -43,19 +45,34 @@ class PacJob(Section):
         labels = [list(row) if isinstance(row, str) else row for row in self.concepts]
         return pac.ConceptClass(states, None if self.concepts == "all" else labels)
 
+    @long_work()
     def analysis(self) -> dict[str, Any]:
-        """The class's figures, and its sample complexity."""
-        concepts = self.concept_class()
-        found, alpha = pac.sample_complexity(concepts, self.epsilon, self.delta), 3 * self.epsilon
+        """The class's figures, and its sample complexity.
+
+        Returns:
+            The figures by name, with None for one that does not exist. One that is past a limit of
+            size is absent, and ``left_out`` gives the reason under its name.
+        """
+        concepts, alpha = self.concept_class(), 3 * self.epsilon
+        expect(concepts.comparison_cost(opposite=True))
+        found = pac.sample_complexity(concepts, self.epsilon, self.delta)
+        quantities: dict[str, Callable[[], Any]] = {
+            "vc_dimension": lambda: concepts.vc_dimension,
+            "opposite_pairs": lambda: concepts.opposite_pairs,
+            "F": lambda: concepts.max_opposite_fidelity,
+            "B": lambda: concepts.opposite_rate,
+            "Lambda(3 epsilon)": lambda: concepts.chernoff_rate(alpha) if alpha < 1 else None,
+            "least_eigenvalue": concepts.least_eigenvalue,
+        }
+        figures, left_out = {}, dict(found.left_out)
+        for name, compute in quantities.items():
+            with pac.unless_past_a_limit(name, left_out):
+                figures[name] = compute()
         return {
-            "vc_dimension": concepts.vc_dimension,
-            "opposite_pairs": concepts.opposite_pairs,
-            "F": concepts.max_opposite_fidelity,
-            "B": concepts.opposite_rate,
-            "Lambda(3 epsilon)": concepts.chernoff_rate(alpha) if alpha < 1 else None,
-            "least_eigenvalue": concepts.least_eigenvalue(),
+            **figures,
             **{name: getattr(found, name) for name in ("learnable", "necessary", "sufficient")},
-            **vars(found),
+            **found.to_dict(),
+            "left_out": left_out,
             "summary": str(found),
         }
 

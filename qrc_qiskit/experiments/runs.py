@@ -11,11 +11,13 @@ import pandas as pd
 
 from .. import storage
 from .._checks import whole
+from .._long_work import expect, long_work
 from .._progress import announce
 from ..errors import InputError
 from ..learning import Measurement, Model, Outlook, Training, nonlinear_share, reservoir_learner
 from ..sampling import Backend, Samples, resolve_backend
 from . import diagnosis, folders, forecasts, scores
+from .costs import analysis_cost, on_backend, run_cost
 from .jobs import READ_OPTIONS, Job
 from .setups import Setup, awaits_device, is_repaired
 from .sources import future_times
@@ -55,6 +57,7 @@ class Run:
         return {name: text.encode() for name, text in texts.items()}
 
 
+@long_work()
 def run_job(job: Job, folder: str | Path | None = None) -> Run:
     """Search, take shots in simulation, train and score; with a ``folder``, write the run there."""
     backend, folder = (
@@ -63,7 +66,8 @@ def run_job(job: Job, folder: str | Path | None = None) -> Run:
     )
     if backend.kind == "remote":
         raise InputError(f"{backend.name} is billed by the second; put it in a job for qrc submit")
-    setup = Setup.for_folder(job, folder)
+    setup = Setup.for_folder(job, folder, following=run_cost)
+    expect(run_cost(setup, folder))
     if folder is None:
         return analyse(setup, backend, _simulated_shots(setup, backend))
     with setup.claim(folder):
@@ -220,5 +224,5 @@ def refit(folder: str | Path, out: str | Path, shots: int | None = None, **reado
     source = folders.stored_result(Path(folder)) or {}
     kept = {name: source[name] for name in ("hardware_jobs", "calibration_date") if name in source}
     setup = replace(setup, job=job)
-    with setup.claim(Path(out), "refit"):
+    with long_work(analysis_cost(on_backend(setup, backend))), setup.claim(Path(out), "refit"):
         return finish(setup, backend, counts, Path(out), **kept)

@@ -13,6 +13,7 @@ import numpy as np
 from .. import storage
 from .._checks import whole
 from .._effects import Purpose
+from .._long_work import expect, long_work
 from .._progress import log
 from ..errors import InputError
 from ..learning import (
@@ -30,6 +31,7 @@ from ..learning import (
     select,
 )
 from ..sampling import resolve_backend
+from .costs import Following, job_cost
 from .jobs import READ_OPTIONS, Job
 from .sources import Source, load_source, without_zone
 
@@ -135,8 +137,22 @@ class Setup:
         return self.framing is not None and self.job.data.transform == "auto"
 
     @classmethod
-    def choose(cls, job: Job, source: Source | None = None, purpose: Purpose = "run") -> "Setup":
-        """Choose the framing, the reservoirs and the window on validation data."""
+    @long_work()
+    def choose(
+        cls,
+        job: Job,
+        source: Source | None = None,
+        purpose: Purpose = "run",
+        following: Following | None = None,
+    ) -> "Setup":
+        """Choose the framing, the reservoirs and the window on validation data.
+
+        Args:
+            job: The settings.
+            source: Its data, if that has been read.
+            purpose: The command that reads the job, which decides what has an effect.
+            following: Gives the cost of what the caller does next, for an estimate of the whole.
+        """
         job = job.effective(purpose)
         source = source or load_source(job.data, job.seed)
         for name in ("horizon", "period"):
@@ -153,17 +169,21 @@ class Setup:
         if job.data.horizon:
             require_support(job.data.interval, int((~np.isnan(dataset.truth).any(axis=1)).sum()))
         season = seasonal_base(dataset, period) if period else None
-        framing = choose_framing(dataset, job, dataset.framings(job.data.transform, season))
+        framings = dataset.framings(job.data.transform, season)
+        expect(job_cost(cls, job, source, following))
+        framing = choose_framing(dataset, job, framings)
         return cls(job, source, framing, select(dataset.problem(framing), job), repairs)
 
     @classmethod
-    def for_folder(cls, job: Job, folder: Path | None, kind: str = "run") -> "Setup":
+    def for_folder(
+        cls, job: Job, folder: Path | None, kind: str = "run", following: Following | None = None
+    ) -> "Setup":
         """The selection that the folder holds for this job, or else a new one.
 
         A run that awaits a device keeps its own data if its file has since grown or gone.
         """
         if folder is None or not _is_claimed(folder):
-            return cls.choose(job, purpose=_purpose(kind))
+            return cls.choose(job, purpose=_purpose(kind), following=following)
         stored, job = cls.load(folder), job.effective(_purpose(kind))
         if storage.read_record(folder / "setup.json")["format"] == 1:
             job, given = Job.of_format_1(job.to_plain()), job

@@ -14,9 +14,11 @@ from scipy.special import stdtrit
 
 from .. import storage
 from .._checks import require_memory, whole
+from .._long_work import expect, long_work
 from ..errors import InputError
 from ..learning import Model, Readout
 from ..sampling import resolve_backend
+from .costs import study_cost
 from .jobs import Job
 from .scores import baseline_scores
 from .setups import Setup
@@ -25,7 +27,16 @@ from .theory import bound_curves, reservoir_diagnostics
 from .trials import trial
 from .workers import Work, complete
 
-_MEASURES = ("test_nmse", "predicted_nmse", "train_nmse", "train_risk", "test_risk", "gap")
+_MEASURES = (
+    "test_nmse",
+    "predicted_nmse",
+    "predicted_low",
+    "predicted_high",
+    "train_nmse",
+    "train_risk",
+    "test_risk",
+    "gap",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +123,7 @@ def _averaged(setup: Setup, trials: list[dict[str, Any]]) -> list[dict[str, Any]
     return rows
 
 
+@long_work()
 def run_study(
     job: Job,
     folder: str | Path | None = None,
@@ -127,12 +139,14 @@ def run_study(
     folder = None if folder is None else Path(folder)
     if workers is not None and scheduler is not None:
         raise InputError("workers does not apply beside a scheduler, whose cluster has its own")
-    _variants(job := job.effective("study"))  # refuses a bad sweep before the search
+    job = job.effective("study")
+    cost = partial(study_cost, _variants(job), folder, workers, scheduler)  # refuses a bad sweep
     if job.readout.deploy_shots:
         raise InputError("a study trains and tests at equal shots; remove deploy_shots")
-    main = Setup.for_folder(job, folder, "study")
+    main = Setup.for_folder(job, folder, "study", cost)
     job, variants = main.job, _variants(main.job)  # a folder of format 1 keeps that format's noise
     lengths, seeds = _lengths(main), range(job.study.seeds)
+    expect(cost(main))
     perform = partial(
         complete, folder=folder and folder / "parts", workers=workers, scheduler=scheduler
     )

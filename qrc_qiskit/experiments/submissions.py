@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from .. import hardware, storage
+from .._long_work import allow_long_work, expect, long_work
 from .._progress import log
 from ..errors import InputError
 from ..sampling import Backend, Samples, calibrated_backend, resolve_backend
 from . import folders
+from .costs import analysis_cost, on_backend, run_cost, submission_cost
 from .findings import plan_lines
 from .jobs import Job
 from .plans import device_requests, plan_of
@@ -24,6 +26,7 @@ from .setups import Setup, folder_kind
 Approve = Callable[[dict[str, Any], float], bool]
 
 
+@long_work()
 def submit(job: Job, folder: str | Path, approve: Approve) -> Run | None:
     """Send whatever of a job has neither a result nor a live job, if the budget allows.
 
@@ -50,10 +53,11 @@ def submit(job: Job, folder: str | Path, approve: Approve) -> Run | None:
             raise InputError(refusal)
         log.warning("A device would refuse this job: %s", refusal)
     backend.give_budget(job.execution.budget)
-    setup = Setup.for_folder(job, Path(folder))
+    setup = Setup.for_folder(job, Path(folder), following=submission_cost)
     return _send(setup, backend, Path(folder), approve, job.execution.budget)
 
 
+@long_work()
 def resume(folder: str | Path, approve: Approve, budget: float | None = None) -> Run | None:
     """Like :func:`submit`, but from the job and the data that a run folder holds.
 
@@ -82,6 +86,8 @@ def _send(
     requests = device_requests(setup, backend) if is_new else _requests(setup, backend, folder)
     lacking = [r for group, r in enumerate(requests) if not _counts(setup, folder, group)]
     missing, plan = hardware.missing_chunks(lacking), None
+    if missing:
+        expect(submission_cost(on_backend(setup, backend)))
     read_plan = partial(folders.stored_plan, folder)
     if missing or is_new or not folders.or_set_aside(read_plan, folder / "plan.json"):
         plan = _approved_plan(setup, requests, hardware.quote(requests, missing, budget), approve)
@@ -229,8 +235,10 @@ def collect(folder: str | Path) -> Run:
         return _collected(setup, requests, folder)
     if folder_kind(folder) != "run":
         raise InputError(f"{folder} was not submitted to a device")
-    with storage.exclusive(folder, wait=False):
-        return finish_simulation(setup, _backend(setup, folder), folder)
+    backend = _backend(setup, folder)
+    cost = run_cost(on_backend(setup, backend), folder)
+    with long_work(cost), storage.exclusive(folder, wait=False):
+        return finish_simulation(setup, backend, folder)
 
 
 def _collected(setup: Setup, requests: list["hardware.Request"], folder: Path) -> Run:
@@ -249,7 +257,9 @@ def _collected(setup: Setup, requests: list["hardware.Request"], folder: Path) -
     backend = calibrated_backend(requests[0].manifest.record["workload"]["calibration"])
     if at_run_time := requests[0].run_time_calibration():
         backend = calibrated_backend(backend.device.recalibrated(at_run_time).to_dict())
-    with storage.exclusive(folder, wait=False):
+    # Shots that were paid for are analysed without asking, however long that takes.
+    cost = analysis_cost(on_backend(setup, backend))
+    with allow_long_work(), long_work(cost), storage.exclusive(folder, wait=False):
         if lacking:
             _set_aside_outdated_result(folder, jobs)
         date = at_run_time and at_run_time["date"]

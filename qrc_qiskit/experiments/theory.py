@@ -5,10 +5,12 @@ from typing import Any
 
 from .. import bounds, pac
 from .._checks import one_of
+from .._long_work import expect, long_work
 from ..learning import Model, Training, capacities
 from ..sampling import resolve_backend
 from ..simulation import engine_name
 from . import diagnosis
+from .costs import bound_cost
 from .jobs import Job
 from .setups import Setup
 
@@ -60,11 +62,16 @@ def model_bounds(
     return bounds.ideal_bound(*arguments), bounds.device_bound(*arguments)
 
 
+@long_work()
 def job_bounds(job: Job, form: str = "sharp", gap: float | None = None) -> dict[str, Any]:
     """Fit the job's model in simulation, and bound its risk's gap from its training risk."""
     if one_of("form", form, bounds.FORMS) == "printed":
         form = "corrected"  # the printed number is given with every form, and is no bound
-    setup, backend = Setup.choose(job, purpose="bound"), resolve_backend(job.execution.backend)
+    setup, backend = (
+        Setup.choose(job, purpose="bound", following=bound_cost),
+        resolve_backend(job.execution.backend),
+    )
+    expect(bound_cost(setup))
     execution = diagnosis.simulated(setup, backend)
     measured = setup.design.measure(setup.problem.inputs, execution, job.seed, zz=job.readout.zz)
     training = Training(setup.design, setup.problem, job, measured)

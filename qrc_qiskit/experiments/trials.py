@@ -91,7 +91,8 @@ def trial(
         readings = Readout(**own["readout"])(pilot[1])
         planner.unit = dataset.nmse_unit(setup.framing, readings, seen)
     for row in rows:
-        row["predicted_nmse"] = planner.predict(row["shots"], row["train_steps"])
+        found = planner.predict_range(row["shots"], row["train_steps"])
+        row |= {f"predicted_{name}": figure for name, figure in asdict(found).items()}
     resolved = {str(s): int((planner.eigentasks(s) > 1).sum()) for s in shot_counts if s}
     return {
         "rows": rows,

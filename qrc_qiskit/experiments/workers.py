@@ -8,6 +8,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from .. import storage
+from .._long_work import already_counted
 from .._progress import track
 from ..errors import InputError
 
@@ -16,25 +17,44 @@ Work = dict[str, Callable[[], dict[str, Any]]]
 
 def _perform(name: str, work: Callable[[], dict[str, Any]]) -> tuple[str, dict[str, Any]]:
     # One thread gives the same rounding on every machine's workers as in a serial run.
-    with threadpool_limits(1):
+    with threadpool_limits(1), already_counted():
         return name, json.loads(storage.to_json(work()))
 
 
 def _locally(work: Work, workers: int | None) -> Iterator[tuple[str, dict[str, Any]]]:
-    from joblib import Parallel, cpu_count, delayed
+    from joblib import Parallel, delayed
 
     parallel = Parallel(
-        min(workers or cpu_count(), len(work)), return_as="generator_unordered", batch_size=1
+        min(worker_count(workers), len(work)), return_as="generator_unordered", batch_size=1
     )
     yield from parallel(delayed(_perform)(*item) for item in work.items())
 
 
-def _on_cluster(work: Work, address: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _client(address: str) -> Any:
     try:
-        from distributed import Client, as_completed
+        from distributed import Client
     except ImportError:
         raise InputError("a cluster needs the dask extra: pip install 'qrc-qiskit[dask]'") from None
-    with Client(address, timeout=10) as client:
+    try:
+        return Client(address, timeout=10)
+    except ValueError as error:
+        raise InputError(f"{address!r} is not the address of a Dask scheduler: {error}") from None
+
+
+def worker_count(workers: int | None, scheduler: str | None = None) -> int:
+    """How many pieces can run at one time."""
+    from joblib import cpu_count
+
+    if scheduler is None:
+        return workers or cpu_count()
+    with _client(scheduler) as client:
+        return sum(client.nthreads().values())
+
+
+def _on_cluster(work: Work, address: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    with _client(address) as client:
+        from distributed import as_completed
+
         futures = [client.submit(_perform, *item, pure=False, retries=1) for item in work.items()]
         yield from (result for _, result in as_completed(futures, with_results=True))
 

@@ -1,3 +1,4 @@
+from .backtests import MOST_ORIGINS as MOST_ORIGINS
 from .backtests import Backtest as Backtest
 from .baselines import fit_baselines as fit_baselines
 from .capacity import Capacity as Capacity
@@ -36,8 +37,10 @@ from .outlooks import Calibration as Calibration
 from .outlooks import Outlook as Outlook
 from .outlooks import outlook as outlook
 from .planner import UNTILED_SECONDS_PER_SHOT as UNTILED_SECONDS_PER_SHOT
-from .planner import Allocation as Allocation
 from .planner import ShotPlanner as ShotPlanner
+from .planner_answers import Allocation as Allocation
+from .planner_answers import Prediction as Prediction
+from .planner_answers import ShotsNeeded as ShotsNeeded
 from .problem import Problem as Problem
 from .problem import nmse as nmse
 from .readouts import Fitter as Fitter

@@ -12,9 +12,11 @@ import numpy as np
 from .. import hardware, storage
 from .._checks import whole
 from .._effects import refuse, without_effect
+from .._long_work import expect, long_work
 from ..errors import InputError
 from ..sampling import Samples, resolve_backend
 from .closed_loop import closed_loop, limits_of_loop, runaway_notes
+from .costs import prediction_cost
 from .design import Design
 from .features import Measurement
 from .framing import Framing, carried_forward
@@ -124,7 +126,9 @@ class Model:
         budget = hardware.budget_in_force(execution.budget) if backend.provider else None
         execution = execution.model_copy(update={"backend": backend, "budget": budget})
 
+        @long_work()
         def measure(inputs: np.ndarray, rows: np.ndarray, calls: int) -> np.ndarray:
+            expect(prediction_cost(self.design, self.recipe, execution, len(rows), calls))
             measured = self.design.measure(
                 inputs, execution, self.recipe.seed, rows, zz=readout.zz, calls=calls
             )
@@ -158,6 +162,7 @@ class Model:
             warnings.warn(note, stacklevel=3)
         return generated
 
+    @long_work()
     def continued(self, series: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
         """The values of :meth:`generate`, and whether each step had to be held at a limit."""
         assert self.readout is not None

@@ -2,37 +2,32 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh
 
 from .._checks import as_columns, real, whole
+from .._progress import log
 from ..errors import InputError
-from ..sampling import MAX_SHOTS, Samples
+from ..sampling import MAX_SHOTS, Exact, Samples
 from .features import feature_count, quantum_features
-from .readouts import Moments
+from .pilot_fit import FOLDS, PilotFit
+from .planner_answers import Allocation, Prediction, ShotsNeeded
 from .settings import ReadoutSettings, require_shots
 from .shot_noise import ShotNoise
 
 UNTILED_SECONDS_PER_SHOT = 300e-6
-_FOLDS = 10
-_BEYOND = np.array([1, 2, 4, 8, 16, 64, np.inf])
-_RIDGE = np.array([1e-10])
-
-
-@dataclass(frozen=True)
-class Allocation:
-    """How to spend QPU time, and the NMSE that is predicted for it."""
-
-    steps: int
-    shots: int
-    nmse: float
+# For (low, estimate, high). The formula for the cost of few steps is exact for Gaussian features;
+# products of Z's have heavier tails, and were measured to pay up to 2.5 times as much.
+_HEAVY_TAILS = np.array([1, 1, 3])
 
 
 class ShotPlanner:
-    """Predicts a free linear or polynomial readout's test NMSE. All its answers are estimates.
+    """Predicts a free linear or polynomial readout's expected NMSE on fresh data.
+
+    All its answers are estimates. One run's test score scatters around this expectation.
 
     Args:
         samples: The pilot's shots, simulated or from a device; a list for several reservoirs.
@@ -40,6 +35,12 @@ class ShotPlanner:
         degree: The readout's degree.
         zz: Whether ZZ's are features.
         classical: Further features without shot noise, ``(steps, count)``.
+        exact: For a simulated pilot, the same steps' Z's without shot noise, as ``expectations``
+            gives them; a list for several reservoirs. They make high shot counts as well known as
+            low ones. With ``zz``, give what ``Sampler.exact`` returns.
+
+    Raises:
+        InputError: If the pilot has too few steps or shots, or its parts do not fit together.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class ShotPlanner:
         *,
         zz: bool = False,
         classical: np.ndarray | None = None,
+        exact: Any = None,
     ) -> None:
         measured = [samples] if isinstance(samples, Samples) else list(samples)
         readout = ReadoutSettings.parse({"degree": degree, "zz": zz})
@@ -63,7 +65,8 @@ class ShotPlanner:
             raise InputError(
                 f"there are {self.steps} steps of shots and {len(self._targets)} targets"
             )
-        if self.steps < (least := 3 * self._count + _FOLDS):
+        self._least_steps = least = 3 * self._count + FOLDS
+        if self.steps < least:
             raise InputError(
                 f"a pilot of {self._count} features needs {least} steps; got {self.steps}"
             )
@@ -71,7 +74,10 @@ class ShotPlanner:
             raise InputError("the targets are constant, so NMSE is undefined")
         self._noise = ShotNoise(measured, readout)
         self.unit = 1.0  # multiplies every NMSE, to express it on another scale
-        self._estimates: dict[float, float] = {}
+        fitted = self._features.copy()
+        if exact is not None:
+            fitted[:, : self._quantum] = quantum_features(_checked(exact, measured, zz), readout)
+        self._fit = PilotFit(fitted, self._targets, self._noise, is_exact=exact is not None)
 
     @classmethod
     def for_readout(
@@ -80,65 +86,98 @@ class ShotPlanner:
         features: np.ndarray,
         targets: np.ndarray,
         readout: ReadoutSettings,
+        exact: Any = None,
     ) -> "ShotPlanner":
         """For a model's own readout and features, of which any lagged inputs come last."""
         if readout.box or readout.kind == "multiplexed":
             raise InputError("the planner covers free linear and polynomial readouts")
         sizes = [group.qubits for group in samples]
         quantum = feature_count(sizes, readout.model_copy(update={"lags": 0}))
-        return cls(samples, targets, readout.degree, zz=readout.zz, classical=features[:, quantum:])
+        return cls(
+            samples,
+            targets,
+            readout.degree,
+            zz=readout.zz,
+            classical=features[:, quantum:],
+            exact=exact,
+        )
 
-    def _estimate(self, shots: float) -> float:
-        """The NMSE after endless training. The fit flatters it as much as folds overstate it."""
-        if shots not in self._estimates:
-            features, targets, noise = self._features, self._targets, self._noise
-            there, here = (noise.covariance(count, self._count) for count in (shots, noise.shots))
+    def predict_range(self, shots: float | None, train_steps: int | None = None) -> Prediction:
+        """The expected NMSE on fresh data, with the range that the pilot leaves open.
 
-            def error(fitted: Any, scored: Any) -> np.ndarray:
-                shift = noise.shift(features[fitted], shots)
-                (fit,) = Moments.of(features[fitted], targets[fitted], shift).ridge_path(_RIDGE)
-                added = np.einsum("ik,ij,jk->k", fit.weights, there - here, fit.weights)
-                return np.square(fit(features[scored]) - targets[scored]).mean(axis=0) + added
+        Args:
+            shots: The shots per step; None for no limit.
+            train_steps: The steps that the readout is fitted to; the pilot's own by default.
 
-            steps = np.arange(self.steps)
-            folds = [error(np.delete(steps, fold), fold) for fold in np.array_split(steps, _FOLDS)]
-            both = (error(steps, steps) + np.mean(folds, axis=0)) / 2
-            self._estimates[shots] = float((both / targets.var(axis=0)).clip(0).mean())
-        return self._estimates[shots]
+        Returns:
+            The estimate and its range. Printed, it shows the estimate only if that means much.
 
-    def _limit(self, shots: float) -> float:
-        """More shots cannot hurt, though a short pilot's estimates beyond its own may say so."""
-        if shots <= (pilot := self._noise.shots):
-            return self._estimate(shots)
-        estimates = [self._estimate(pilot * factor) for factor in _BEYOND]
-        return float(np.interp(-pilot / shots, -1 / _BEYOND, np.minimum.accumulate(estimates)))
-
-    def predict(self, shots: float | None, train_steps: int | None = None) -> float:
-        """The NMSE at ``shots`` (None for no limit), by default after the pilot's steps."""
+        Raises:
+            InputError: For fewer shots than the degree.
+        """
         shots = math.inf if shots in (None, math.inf) else real("shots", shots, 1)
         require_shots(shots, self._degree)
         steps = self.steps if train_steps is None else whole("train_steps", train_steps)
-        limit, count = self._limit(shots), self._count + 1
         # The cost of estimating the weights, which a ridge caps at that of predicting the mean.
-        trained = limit * (1 + count / max(steps - count - 1, 1e-9))
-        return self.unit * min(trained, 1 + 1 / steps)
+        count = self._count + 1
+        trained = self._fit.at(shots) * (1 + _HEAVY_TAILS * count / max(steps - count - 1, 1e-9))
+        if steps <= count + 1:  # too few to fix the weights, even if there were no noise
+            trained[1:] = np.inf
+        low, nmse, high = (self.unit * trained.clip(0, 1 + 1 / steps)).tolist()
+        return Prediction(nmse, low, high)
 
-    def shots_for(self, nmse: float, train_steps: int | None = None) -> int:
-        """The fewest shots that are predicted to reach ``nmse``."""
-        nmse = real("nmse", nmse, 0, strict=True)
-        if (best := self.predict(MAX_SHOTS, train_steps)) > nmse:
-            raise InputError(
-                f"no number of shots is predicted to reach an NMSE of {nmse:g}; the best "
-                f"is {best:.3g}"
-            )
+    def predict(self, shots: float | None, train_steps: int | None = None) -> float:
+        """The estimate of :meth:`predict_range`, with a warning if the pilot cannot resolve it."""
+        found = self.predict_range(shots, train_steps)
+        if not found.is_resolved:
+            where = "without shot noise" if shots in (None, math.inf) else f"at {shots:,.0f} shots"
+            log.warning("The pilot is too small to fix the NMSE %s: it is %s", where, found)
+        return found.nmse
+
+    def _fewest_shots(self, figure: str, nmse: float, train_steps: int | None) -> int | None:
+        """Where one figure of the prediction falls to ``nmse``, if it does."""
+
+        def reaches(shots: int) -> bool:
+            return getattr(self.predict_range(shots, train_steps), figure) <= nmse
+
+        if not reaches(MAX_SHOTS):
+            return None
         low, high = self._degree - 1, MAX_SHOTS
         while high > low + 1:
-            middle = max(low + 1, round(math.sqrt(max(low, 1) * high)))
-            middle = min(middle, high - 1)
-            low, high = (
-                (low, middle) if self.predict(middle, train_steps) <= nmse else (middle, high)
-            )
+            middle = min(max(low + 1, round(math.sqrt(max(low, 1) * high))), high - 1)
+            low, high = (low, middle) if reaches(middle) else (middle, high)
         return high
+
+    def shots_range(self, nmse: float, train_steps: int | None = None) -> ShotsNeeded:
+        """The shots that reach an expected NMSE, with the range that the pilot leaves open.
+
+        Args:
+            nmse: The goal.
+            train_steps: The steps that the readout is fitted to; the pilot's own by default.
+
+        Returns:
+            The estimate and its range. Printed, it is a sentence that claims only what is known.
+
+        Raises:
+            InputError: Unless the goal is a positive number.
+        """
+        nmse = real("nmse", nmse, 0, strict=True)
+        found = (self._fewest_shots(name, nmse, train_steps) for name in ("nmse", "low", "high"))
+        return ShotsNeeded(nmse, self.predict_range(MAX_SHOTS, train_steps), *found)
+
+    def shots_for(self, nmse: float, train_steps: int | None = None) -> int:
+        """The estimate of :meth:`shots_range`, with a warning if the pilot cannot resolve it.
+
+        Raises:
+            InputError: If the goal is out of reach, or the pilot is too small to tell; the message
+                says which.
+        """
+        found = self.shots_range(nmse, train_steps)
+        if found.shots is None:
+            raise InputError(str(found))
+        if not found.is_resolved:
+            log.warning("%s", found)
+        return found.shots
 
     def allocate(
         self,
@@ -151,33 +190,40 @@ class ShotPlanner:
     ) -> Allocation:
         """Divide QPU time between training steps and shots.
 
+        The choice has the lowest upper end of its range, so it never rests on what the pilot cannot
+        tell. It has at least as many steps as a pilot needs.
+
         Args:
             qpu_seconds: The time to spend.
             seconds_per_shot: What one more shot of one step costs; a plan gives it.
             max_steps: The length of the series, if it is limited.
             seconds_per_step: What a step costs besides its shots; a plan gives it too.
             job_seconds: What the jobs cost besides their steps.
+
+        Returns:
+            The steps and the shots, with the NMSE that is predicted for them and its range.
+
+        Raises:
+            InputError: If the time is too short for the readout to be fitted.
         """
-        seconds = real("qpu_seconds", qpu_seconds, 0, strict=True)
-        price = real("seconds_per_shot", seconds_per_shot, 0, strict=True)
+        seconds = real("qpu_seconds", qpu_seconds, 0, 1e12, strict=True)
+        price = real("seconds_per_shot", seconds_per_shot, 1e-12)
         total = max(0, int((seconds - real("job_seconds", job_seconds, 0)) / price))
         loading = real("seconds_per_step", seconds_per_step, 0) / price  # in shots
-        most = min(int(total // (self._count + 3) - loading), MAX_SHOTS)
+        most = min(int(total // self._least_steps - loading), MAX_SHOTS)
         if most < self._degree:
             raise InputError(
                 f"{seconds:g} s buys {total} shots, too few to fit {self._count} features"
             )
-        cap = total if max_steps is None else whole("max_steps", max_steps)
+        cap = total if max_steps is None else whole("max_steps", max_steps, self._least_steps)
         options = np.geomspace(self._degree, most, 40).astype(int).tolist()
         plans = [
             (min(cap, int(total // (shots + loading))), shots)
             for shots in {*options, int(total // cap - loading)}
             if self._degree <= shots <= MAX_SHOTS
         ]
-        return min(
-            (Allocation(*plan, self.predict(plan[1], plan[0])) for plan in plans),
-            key=lambda a: a.nmse,
-        )
+        found = (Allocation(*plan, *astuple(self.predict_range(*plan[::-1]))) for plan in plans)
+        return min(found, key=lambda allocation: (allocation.high, -allocation.steps))
 
     def eigentasks(self, shots: float) -> np.ndarray:
         """The signal-to-noise ratios of the orthogonal combinations of features, largest first.
@@ -191,3 +237,19 @@ class ShotPlanner:
         total = signal + self._noise.covariance(shots, count)
         shares = eigh(signal, total + 1e-12 * total.trace() * np.eye(count), eigvals_only=True)
         return (shares / (1 - shares)).clip(0)[::-1]
+
+
+def _checked(exact: Any, measured: list[Samples], zz: bool) -> list[Exact]:
+    listed = exact if isinstance(exact, list | tuple) else [exact]
+    found = [one if isinstance(one, Exact) else Exact(as_columns("exact", one)) for one in listed]
+    if [one.z.shape for one in found] != (shapes := [one.z.shape for one in measured]):
+        raise InputError(f"exact must hold the Z's of the pilot's steps, with the shapes {shapes}")
+    if zz and any(one.zz is None for one in found):
+        raise InputError("with zz, exact needs the ZZ's too; Sampler.exact(..., zz=True) has both")
+    for ideal, seen in zip(found, measured, strict=True):
+        if np.square(ideal.z - seen.z).mean() > 2 * np.square(seen.z_stderr).mean() + 1e-12:
+            raise InputError(
+                "exact lies further from the pilot's Z's than shot noise explains; use the pilot's "
+                "own steps, window and backend"
+            )
+    return found

@@ -7,17 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from .. import sampling
+from .._long_work import expect
 from .._progress import announce, track
 from ..errors import LimitError
 from ..reservoirs import Reservoir
 from ..sampling import MAX_WINDOW, Exact, Sampler, choose_window, resolve_backend, trotterised
-from ..simulation import engine_name
+from ..simulation import USUAL_WINDOW, engine_name
 from .classification import discriminant_error
+from .costs import measuring_cost
 from .design import Design, Scaler
 from .features import Measurement, feature_count
 from .problem import Problem
 from .readouts import Fitter
-from .settings import Recipe
+from .settings import ExecutionSettings, Recipe
 
 _WINDOWS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64, 100, 140, MAX_WINDOW)
 _AS_WELL = 1.02  # the ratio of validation errors that counts as a tie
@@ -32,6 +34,8 @@ _MOST_EXAMPLES = 6000
 _MOST_EXAMPLES_IF_DEAR = 1000
 _DRAWN_EXAMPLES = 20_000  # close calls repeat the shots until they have seen this many
 _SEARCH_WARMUP = 20
+_WINDOWS_TO_COME = 5
+_NOISELESS = ExecutionSettings(backend="numpy", shots=None)
 
 
 def search_warmup(steps: int) -> int:
@@ -131,7 +135,10 @@ def _shortest_window(design: Design, problem: Problem, recipe: Recipe, features:
     draws, errors = _draws(part, recipe), {}
 
     def error(window: int | None) -> float:
-        return validation_error(replace(design, window=window), part, recipe, draws)
+        tried = replace(design, window=window)
+        if (window or 0) > USUAL_WINDOW:  # the job's estimate did not foresee this one, or the next
+            expect(_WINDOWS_TO_COME * measuring_cost(tried, _NOISELESS, len(part.targets)))
+        return validation_error(tried, part, recipe, draws)
 
     goal = _AS_WELL * error(None) + _NO_ERROR
     for window in track(windows, "Choosing the window"):

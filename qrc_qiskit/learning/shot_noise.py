@@ -44,6 +44,7 @@ class ShotNoise:
             first, second = (quantum_features(runs, readout) for runs in zip(*pairs, strict=True))
             covariances.append((first - second).T @ (first - second) / (2 * len(steps)))
         unmix = np.linalg.inv([self._weights(size) for size in sizes])
+        self.relative_error = math.sqrt(2 / len(steps))  # of the variance in any one direction
         self._components = np.tensordot(unmix, covariances, 1)
 
     def _weights(self, shots: float) -> list[float]:
@@ -60,12 +61,21 @@ class ShotNoise:
         A direction whose signal is lost in the estimate's own error gets that error as its signal
         if ``cautious``, so that no fit leans on it, and none otherwise.
         """
-        padded = gram + 1e-12 * np.diag(gram.diagonal()) + 1e-20 * np.eye(len(gram))
-        noise, vectors = eigh(self.covariance(self.shots, len(gram)), padded)
+        noise, back = self._directions(gram)
         floor = min(0.5, 2 / math.sqrt(steps))
         shares = np.where(1 - noise > floor, 1 - noise, floor if cautious else 0.0)
-        back = padded @ vectors
         return (back * shares) @ back.T
+
+    def least_signal(self, gram: np.ndarray, steps: int) -> np.ndarray:
+        """The same, if these steps had more noise than is usual, by one standard error."""
+        noise, back = self._directions(gram)
+        return (back * (1 - noise * (1 + math.sqrt(2 / steps))).clip(0)) @ back.T
+
+    def _directions(self, gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Uncorrelated directions of the features, with the share of noise in each."""
+        padded = gram + 1e-12 * np.diag(gram.diagonal()) + 1e-20 * np.eye(len(gram))
+        noise, vectors = eigh(self.covariance(self.shots, len(gram)), padded)
+        return noise, padded @ vectors
 
     def shift(self, features: np.ndarray, shots: float) -> np.ndarray:
         """What to add to these features' covariance, to have the one at ``shots``."""

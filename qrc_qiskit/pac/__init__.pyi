@@ -4,6 +4,7 @@ from .bridge import memory_floors as memory_floors
 from .bridge import shot_floor as shot_floor
 from .complexity import SampleComplexity as SampleComplexity
 from .complexity import sample_complexity as sample_complexity
+from .complexity import unless_past_a_limit as unless_past_a_limit
 from .concepts import ConceptClass as ConceptClass
 from .distances import chernoff_distance as chernoff_distance
 from .distances import fidelity as fidelity

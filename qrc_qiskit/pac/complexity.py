@@ -1,20 +1,41 @@
 """How many examples are necessary, and how many suffice."""
 
 import math
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
 
 from .._checks import real
-from ..errors import InputError
+from .._long_work import expect, long_work
+from ..errors import InputError, LimitError
 from .concepts import ConceptClass
 from .distances import rate
 from .learners import make_learner
 from .rates import Witness
 
+_CHERNOFF_BOUND = "Theorem 1, equation (55)"
+
 
 def discrimination_floor(delta: float) -> float:
     """``ln(1 / (4 delta (1 - delta)))``: copies times ``-ln(fidelity)`` must reach it."""
     return -math.log(4 * delta * (1 - delta))
+
+
+def checked_goal(epsilon: float, delta: float) -> tuple[float, float]:
+    """An error and a chance of failure, both between 0 and 1/2."""
+    return real("epsilon", epsilon, 1e-12, 0.5, strict=True), real(
+        "delta", delta, 0, 0.5, strict=True
+    )
+
+
+@contextmanager
+def unless_past_a_limit(name: str, left_out: dict[str, str]) -> Iterator[None]:
+    """Compute a quantity in this block; if it is past a limit, note why under its ``name``."""
+    try:
+        yield
+    except LimitError as limit:
+        left_out[name] = str(limit)
 
 
 @dataclass(frozen=True)
@@ -24,6 +45,8 @@ class SampleComplexity:
     Attributes:
         with_copies: (copies of each example, examples) that suffice by Proposition 8.
         obstacle: If the class is unlearnable, two concepts whose examples are the same state.
+        left_out: Each bound that is past a limit of size, with the reason; also ``"obstacle"``,
+            if none could be looked for. The other bounds hold all the same.
     """
 
     epsilon: float
@@ -32,6 +55,7 @@ class SampleComplexity:
     upper: dict[str, int]
     with_copies: tuple[int, int] | None
     obstacle: Witness | None = None
+    left_out: dict[str, str] = field(default_factory=dict)
 
     @property
     def learnable(self) -> bool | None:
@@ -48,6 +72,10 @@ class SampleComplexity:
     def sufficient(self) -> int | None:
         """The smallest upper bound."""
         return min(self.upper.values(), default=None)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields. One that was left out is absent, since None would say that none exists."""
+        return {name: value for name, value in vars(self).items() if name not in self.left_out}
 
     def __str__(self) -> str:
         lines = [f"For epsilon = {self.epsilon:g} and delta = {self.delta:g}:"]
@@ -69,28 +97,46 @@ class SampleComplexity:
                     *self.with_copies
                 )
             )
+        if _CHERNOFF_BOUND in self.left_out:
+            reason = self.left_out[_CHERNOFF_BOUND]
+            lines.append(f"  left out: {_CHERNOFF_BOUND}, by which more may be necessary; {reason}")
+        if reason := self.left_out.get("obstacle", ""):
+            lines.append(f"  left out: whether it is unlearnable from single copies; {reason}")
         return "\n".join(lines)
 
 
+@long_work()
 def sample_complexity(
     concepts: ConceptClass, epsilon: float = 0.1, delta: float = 0.05
 ) -> SampleComplexity:
-    """The examples for an error of at most ``epsilon`` with probability ``1 - delta``."""
-    epsilon, delta = (
-        real(*pair, 0, 0.5, strict=True) for pair in (("epsilon", epsilon), ("delta", delta))
-    )
+    """The examples for an error of at most ``epsilon`` with probability ``1 - delta``.
+
+    Args:
+        concepts: The class to be learnt.
+        epsilon: The error to stay within, below 1/2.
+        delta: The chance of failing to, below 1/2.
+
+    Returns:
+        Every bound that can be computed. Its ``left_out`` names those that are past a limit.
+
+    Raises:
+        InputError: If epsilon or delta is out of range.
+    """
+    epsilon, delta = checked_goal(epsilon, delta)
     labels, floor = concepts.concepts, discrimination_floor(delta)
     if len(labels) == 1:
         return SampleComplexity(epsilon, delta, {}, {"there being one concept": 0}, None)
-    lower, upper = {}, {}
+    expect(concepts.comparison_cost(chernoff=epsilon < 1 / 3))
+    lower, upper, obstacle = {}, {}, None
+    left_out: dict[str, str] = {}
     # A hypothesis within epsilon of one of two identical-looking concepts is far from the other.
-    obstacle = concepts.indistinguishable(min(1.0, 3 * epsilon * (1 + 1e-9)))
+    with unless_past_a_limit("obstacle", left_out):
+        obstacle = concepts.indistinguishable(min(1.0, 3 * epsilon * (1 + 1e-9)))
     if obstacle:
         lower["Theorem 1"] = math.inf
     elif epsilon < 1 / 3:
-        lower["Theorem 1, equation (55)"] = floor / (
-            2 * max(concepts.chernoff_rate(3 * epsilon), 1e-10)
-        )
+        with unless_past_a_limit(_CHERNOFF_BOUND, left_out):
+            lower[_CHERNOFF_BOUND] = floor / (2 * max(concepts.chernoff_rate(3 * epsilon), 1e-10))
     if (fidelity := concepts.max_opposite_fidelity) is not None:
         lower["Proposition 1, equation (41)"] = floor / rate(fidelity)
     if len(labels) > 2 or (labels[0] == labels[1]).any():
@@ -109,4 +155,5 @@ def sample_complexity(
         upper,
         (copies, concepts.examples_sufficient(epsilon, delta, copies)),
         obstacle,
+        left_out,
     )

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._checks import finite_array, real, require_memory, whole
+from .._long_work import Cost, long_work
 from .._progress import track
-from ..errors import InputError
+from ..errors import InputError, LimitError
 from .distances import rate
 from .rates import Pair, Witness
 
@@ -18,6 +19,7 @@ MAX_CONCEPTS = 4096
 MAX_PAIRS = 2500  # that differ by more than a symmetry, for Lambda and B
 _MAX_VC_WORK = 2e8
 _DEPENDENT = 1e-12
+_COMPARING = "comparing the concepts: use fewer concepts or states"
 
 
 class ConceptClass:
@@ -37,6 +39,7 @@ class ConceptClass:
             raise InputError(f"states {same[0, 0]} and {same[0, 1]} are the same, up to a phase")
         # An isometry onto the span changes no overlap, and makes the dimension irrelevant.
         self.coordinates = np.linalg.qr(self.states.T).R.T
+        self._witnesses: dict[float, Witness] = {}
 
     def __repr__(self) -> str:
         return f"ConceptClass({len(self.concepts)} concepts on {len(self.states)} states)"
@@ -53,10 +56,9 @@ class ConceptClass:
                 (*old, new) for old in shattered for new in range(max(old, default=-1) + 1, size)
             ]
             if len(larger) * (count + 200) > _MAX_VC_WORK:
-                raise InputError(
-                    f"the VC dimension is at least {dimension}, but the {len(larger):,} "
-                    "larger sets "
-                    f"are too many to try; the limit is {int(_MAX_VC_WORK // (count + 200)):,}"
+                raise LimitError(
+                    f"the VC dimension is at least {dimension}, but the {len(larger):,} larger "
+                    f"sets are too many to try; the limit is {int(_MAX_VC_WORK // (count + 200)):,}"
                 )
             weights, labels = 1 << np.arange(dimension + 1), self.concepts.T
             shattered = [
@@ -143,12 +145,22 @@ class ConceptClass:
         for (i, a), (j, b) in combinations(enumerate(words), 2):
             found[frozenset((a & ~b, b & ~a)), frozenset((a & b, everything ^ (a | b)))] = i, j
             if len(found) > MAX_PAIRS:
-                raise InputError(
-                    "Lambda and B need an optimisation for each distinct pair of "
-                    "concepts, and the "
+                raise LimitError(
+                    "this needs an optimisation for each distinct pair of concepts, and the "
                     f"limit is {MAX_PAIRS:,} pairs (all labellings of 7 states)"
                 )
         return [Pair(self.coordinates, *self.concepts[list(pair)]) for pair in found.values()]
+
+    def comparison_cost(self, *, chernoff: bool = True, opposite: bool = False) -> Cost:
+        """What Lambda and B take on the reference machine; nothing if they are past their limit."""
+        try:
+            pairs = self._pairs
+        except LimitError:
+            return Cost()
+        # Most pairs in which one concept holds the other are passed over.
+        optimised = sum(0.2 if pair.least_rate(0.5) else 1 for pair in pairs)
+        each = chernoff * (0.01 + 0.003 * len(self.states)) + opposite * 0.006
+        return Cost({_COMPARING: optimised * each})
 
     def indistinguishable(self, alpha: float) -> Witness | None:
         """Two concepts, ``alpha`` apart, whose examples are the same state, if there are any."""
@@ -161,6 +173,12 @@ class ConceptClass:
         alpha = real("alpha", alpha, 0, 1, strict=True)
         if len(self.concepts) < 2:
             raise InputError("a single concept has no other to be told from")
+        if alpha not in self._witnesses:
+            with long_work(self.comparison_cost()):
+                self._witnesses[alpha] = self._closest_pair(alpha)
+        return self._witnesses[alpha]
+
+    def _closest_pair(self, alpha: float) -> Witness:
         best = self.indistinguishable(alpha)
         pairs = sorted(self._pairs, key=lambda pair: pair.least_rate(alpha))
         for pair in track(pairs, "Comparing concepts"):
@@ -180,7 +198,8 @@ class ConceptClass:
         """B, equation (24); None if there is no opposite pair."""
         if not self.opposite_pairs:
             return None
-        least = min(pair.opposite_rate() for pair in track(self._pairs, "Comparing concepts"))
+        with long_work(self.comparison_cost(chernoff=False, opposite=True)):
+            least = min(pair.opposite_rate() for pair in track(self._pairs, "Comparing concepts"))
         return least if least > 1e-10 else 0.0
 
 
@@ -188,7 +207,8 @@ def _checked_states(states: Any) -> np.ndarray:
     rows = finite_array("states", states, complex)
     if rows.ndim != 2 or not rows.size:
         raise InputError(f"states must be rows of amplitudes; got shape {rows.shape}")
-    whole("the number of states", len(rows), 1, MAX_STATES)
+    if len(rows) > MAX_STATES:
+        raise LimitError(f"the number of states is {len(rows):,}; the limit is {MAX_STATES}")
     norms = np.linalg.norm(rows, axis=1)
     if (wrong := np.flatnonzero(np.abs(norms - 1) > 1e-6)).size:
         raise InputError(f"state {wrong[0]} is not normalised: its norm is {norms[wrong[0]]:.7g}")
@@ -197,7 +217,7 @@ def _checked_states(states: Any) -> np.ndarray:
 
 def _checked_concepts(concepts: Any, size: int) -> np.ndarray:
     if (count := 2**size if concepts is None else len(concepts)) > MAX_CONCEPTS:
-        raise InputError(
+        raise LimitError(
             f"{count:,} concepts are too many to enumerate; the limit is {MAX_CONCEPTS:,}"
         )
     rows = finite_array(

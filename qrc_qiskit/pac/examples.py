@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import one_of
+from .._checks import one_of, whole
+from .._long_work import Cost, expect, long_work
 from .._progress import track
-from ..errors import InputError
+from ..errors import LimitError
 from .concepts import ConceptClass
 
 _HALF = math.sqrt(0.5)
@@ -29,7 +30,7 @@ def ket(label: str) -> np.ndarray:
     factors = re.findall(r"[+-][yi]|.", label.strip("|>\u27e9 ").replace(" ", "")) or [""]
     vectors = [_KETS[one_of("state", factor.replace("i", "y"), _KETS)] for factor in factors[:20]]
     if len(factors) > 20:
-        raise InputError(f"a named state has at most 20 qubits; got {len(factors)}")
+        raise LimitError(f"a named state has at most 20 qubits; got {len(factors)}")
     return reduce(np.kron, vectors, np.ones(1, dtype=complex))
 
 
@@ -39,8 +40,10 @@ def paper_class(name: str) -> ConceptClass:
     return ConceptClass([ket(label) for label in states.split()], concepts)
 
 
+@long_work()
 def figure_one(points: int = 50) -> dict[str, Any]:
     """Lambda of the three classes at ``alpha``, with Proposition 5's upper bound."""
+    expect(Cost({"the figure: use fewer points": 0.1 * whole("points", points)}))
     alphas = np.linspace(0, 1, points + 2)[1:-1]
     curves: dict[str, Any] = {"alpha": alphas}
     for name in ("C1", "C2", "C3"):

@@ -9,8 +9,11 @@ import numpy as np
 from scipy.special import betaincinv
 
 from .._checks import require_memory, whole
+from .._long_work import Cost, expect, long_work
+from .._progress import track
+from ..errors import InputError, LimitError
 from ..sampling import resolve_backend, run_circuits
-from .complexity import SampleComplexity, sample_complexity
+from .complexity import SampleComplexity, checked_goal, sample_complexity
 from .learners import Learner
 
 MAX_FOLDED = 1000
@@ -18,7 +21,11 @@ MAX_FOLDED = 1000
 
 @dataclass(frozen=True)
 class Experiment:
-    """``rows`` has, for each number of ``examples``, the ``failure`` rate and its 95% interval."""
+    """``rows`` has, for each number of ``examples``, the ``failure`` rate and its 95% interval.
+
+    The rates are for one distribution, and for one concept or an average over the class, as
+    ``setting`` says. The ``bounds`` and the ``guarantee`` are for the worst of both.
+    """
 
     learner: str
     copies: int
@@ -28,6 +35,11 @@ class Experiment:
     guarantee: int
     bounds: SampleComplexity
     rows: list[dict[str, float]]
+    setting: str = "one concept and one distribution"
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``qrc pac learn --json`` prints."""
+        return vars(self) | {"bounds": self.bounds.to_dict(), "is_worst_case": False}
 
     def __str__(self) -> str:
         lines = [f"The {self.learner} learner on {self.backend}, {self.trials} trials:"]
@@ -35,6 +47,10 @@ class Experiment:
             "  {examples:>7,} examples: fails {failure:.3f} ({low:.3f} to {high:.3f})".format(**row)
             for row in self.rows
         ]
+        lines.append(
+            f"This is not the worst case: it is for {self.setting}. The bounds below cover every "
+            "concept and distribution, so fewer examples than are necessary there may do here."
+        )
         promise = (
             f"Without noise, {self.guarantee:,} examples fail at most "
             f"{self.bounds.delta:g} of the time."
@@ -44,6 +60,7 @@ class Experiment:
         )
 
 
+@long_work()
 def run_experiment(
     learner: Learner,
     concept: Any = None,
@@ -60,19 +77,30 @@ def run_experiment(
     """Draw examples, measure them on a backend, and count hypotheses that err by over ``epsilon``.
 
     Without a ``concept``, each trial draws one from the class. The distribution is uniform by
-    default, and the numbers of examples rise to the learner's guarantee.
+    default, and the numbers of examples rise to the learner's guarantee, or to the 1000 that a
+    collective learner can fold. The result is therefore not the worst case that the bounds cover.
     """
-    concepts, backend, rng = learner.concepts, resolve_backend(backend), np.random.default_rng(seed)
-    bounds, weights = (
-        sample_complexity(concepts, epsilon, delta),
+    concepts, backend = learner.concepts, resolve_backend(backend)
+    rng, weights = (
+        np.random.default_rng(whole("seed", seed, 0)),
         concepts.distribution(distribution),
     )
+    epsilon, delta = checked_goal(epsilon, delta)
     guarantee, trials = learner.guarantee(epsilon, delta), whole("trials", trials)
-    if examples is None:
-        examples = np.geomspace(1, guarantee, 8).round().astype(int).tolist()
     most = MAX_FOLDED if learner.collective else np.inf
-    sizes = sorted({whole("each number of examples", size, 1, most) for size in examples})
+    if examples is None:
+        examples = [round(size) for size in np.geomspace(1, float(min(guarantee, most)), 8)]
+    sizes = sorted({whole("each number of examples", size) for size in examples})
+    if not sizes:
+        raise InputError("examples must hold at least one number")
+    if sizes[-1] > most:
+        raise LimitError(
+            f"the {learner.name} learner folds at most {most:,} examples; got {sizes[-1]:,}"
+        )
     require_memory("these examples", 64 * trials * sum(sizes))
+    noisy = backend.kind in ("noisy", "remote")
+    expect(concepts.comparison_cost() + _cost(learner, sizes, trials, noisy=noisy))
+    bounds = sample_complexity(concepts, epsilon, delta)
 
     runs = []
     for size in sizes:
@@ -91,7 +119,9 @@ def run_experiment(
     )
 
     rows = []
-    for size, (targets, _, labels), seen in zip(sizes, runs, outcomes, strict=True):
+    for size, (targets, _, labels), seen in track(
+        list(zip(sizes, runs, outcomes, strict=True)), "Deciding"
+    ):
         hypotheses = np.array([learner.decide(*trial) for trial in zip(labels, seen, strict=True)])
         failures = int(((hypotheses != targets) @ weights > epsilon + 1e-12).sum())
         low = betaincinv(failures, trials - failures + 1, 0.025) if failures else 0.0
@@ -99,10 +129,24 @@ def run_experiment(
         rows.append(
             {"examples": size, "failure": failures / trials, "low": float(low), "high": float(high)}
         )
-    noisy = backend.kind in ("noisy", "remote")
+    target = "a concept drawn at random in each trial"
+    if concept is not None:
+        target = f"the concept {concepts.labels(concept).tolist()}"
+    setting = f"{target}, under the {'uniform' if distribution is None else 'given'} distribution"
     return Experiment(
-        learner.name, learner.copies, backend.name, noisy, trials, guarantee, bounds, rows
+        learner.name, learner.copies, backend.name, noisy, trials, guarantee, bounds, rows, setting
     )
+
+
+def _cost(learner: Learner, sizes: list[int], trials: int, *, noisy: bool) -> Cost:
+    """Each trial's decision, and its circuits: one of its own if it folds its examples."""
+    seconds = trials * (
+        sum(sizes) * 1e-6 + len(sizes) * (1e-5 + 4e-9 * learner.concepts.concepts.size)
+    )
+    if learner.collective:
+        folded = sum(size * min(trials, 3 * size) for size in sizes)
+        seconds += folded * (2.5e-3 if noisy else 4e-4)
+    return Cost({"the experiment: use fewer trials or examples": seconds})
 
 
 def _outcomes(
@@ -116,7 +160,7 @@ def _outcomes(
     sources = [learner.source(state) for state in range(len(learner.states))]
     circuits = [
         learner.circuit([sources[code // 2] for code in key], [code % 2 for code in key])
-        for key in keys
+        for key in track(keys, "Building circuits")
     ]
     # The shots must not reuse the stream that drew the examples.
     results = run_circuits(circuits, counts, backend, seed + 2**32, budget)

@@ -15,7 +15,7 @@ from qiskit.circuit.library import StatePreparation, UCRYGate
 from scipy.linalg import polar
 
 from .._checks import one_of, whole
-from ..errors import InputError
+from ..errors import InputError, LimitError
 from .concepts import ConceptClass
 from .examples import paper_class
 
@@ -143,7 +143,9 @@ class Unambiguous(Learner):
 
     def __init__(self, concepts: ConceptClass, copies: int = 1) -> None:
         super().__init__(concepts)
-        self.copies = whole("copies", copies, 1, MAX_COPIES)
+        self.copies = whole("copies", copies)
+        if copies > MAX_COPIES:
+            raise LimitError(f"this learner takes {copies:,} copies; the limit is {MAX_COPIES}")
         self.name = "unambiguous" if copies == 1 else "copies"
         if not concepts.least_eigenvalue(copies):
             raise InputError(
@@ -179,7 +181,7 @@ class Unambiguous(Learner):
         (example,), memory = examples, self._memory
         width = memory + (example.num_qubits if self.copies > 1 else 1)
         if width > MAX_WIDTH:
-            raise InputError(f"this learner's circuit has {width} qubits; the limit is {MAX_WIDTH}")
+            raise LimitError(f"this learner's circuit has {width} qubits; the limit is {MAX_WIDTH}")
         circuit, (folds, final) = QuantumCircuit(width), self._stages
         circuit.compose(example, range(example.num_qubits), inplace=True)
         for fold in folds:

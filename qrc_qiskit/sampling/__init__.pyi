@@ -9,6 +9,11 @@ from .choices import choose_window as choose_window
 from .choices import trotterised as trotterised
 from .circuits import to_circuit as to_circuit
 from .circuits import to_static_circuits as to_static_circuits
+from .costs import draws_cost as draws_cost
+from .costs import laws_cost as laws_cost
+from .costs import sampling_cost as sampling_cost
+from .costs import trotter_cost as trotter_cost
+from .costs import window_cost as window_cost
 from .fitting import fit_gates as fit_gates
 from .laws import Laws as Laws
 from .options import Options as Options

@@ -5,29 +5,37 @@ from typing import Any
 import numpy as np
 
 from .._checks import real, unit_inputs
-from ..errors import InputError
+from .._long_work import expect, long_work
+from .._progress import track
+from ..errors import InputError, LimitError
 from ..reservoirs import Reservoir, check_reservoir
-from ..simulation import Simulator, engine_name, unrolled
+from ..simulation import Extent, Simulator, engine_name, unrolled
+from .costs import trotter_cost, window_cost
 
 TOLERANCE = 0.01
 MAX_WINDOW = 200
 MAX_TROTTER_STEPS = 1000
 _WITNESSES = 16
+_REVISED_EVERY = 16
 
 
 def _require_measurable(reservoir: Reservoir, setting: str) -> None:
     if engine_name(reservoir) is None:
-        raise InputError(
-            f"{reservoir.qubits} qubits are too many to measure the effect of {setting}; set it"
+        raise LimitError(
+            f"{reservoir.qubits} qubits are too many to measure the effect of {setting}; use "
+            f'fewer, or the topology "chain". With {setting} set, Aer can run them shot by shot, '
+            "which is slow enough to suit only a few steps and shots"
         )
 
 
+@long_work()
 def choose_window(reservoir: Reservoir, v: Any, tolerance: float = TOLERANCE) -> int:
     """The shortest window that keeps every Z within ``tolerance`` of the whole history's."""
     _require_measurable(reservoir, "window")
     tolerance = real("tolerance", tolerance, 0, strict=True)
     inputs, rows, columns = unrolled(v, 1, None)
     assert columns is not None
+    expect(window_cost(reservoir, len(rows), columns))
     simulator = Simulator(reservoir)
     whole = simulator.z(inputs, rows, None)
 
@@ -37,7 +45,9 @@ def choose_window(reservoir: Reservoir, v: Any, tolerance: float = TOLERANCE) ->
     # The error need not fall steadily, so every window is tried: first on the few steps that
     # defeated shorter ones, and on all steps only if it passes there.
     witnesses = np.unique(np.linspace(0, len(rows) - 1, _WITNESSES).astype(int))
-    for window in range(1, MAX_WINDOW + 1):
+    for window in track(range(1, MAX_WINDOW + 1), "Trying windows"):
+        if window % _REVISED_EVERY == 0:  # this reservoir forgets more slowly than was assumed
+            expect(window_cost(reservoir, len(rows), columns, min(2 * window, MAX_WINDOW)))
         late = witnesses[witnesses >= window]
         if len(late) and errors(late, window).max() > tolerance:
             continue
@@ -51,6 +61,7 @@ def choose_window(reservoir: Reservoir, v: Any, tolerance: float = TOLERANCE) ->
     )
 
 
+@long_work()
 def choose_trotter_steps(
     reservoir: Reservoir, v: Any, window: int | None = None, tolerance: float = TOLERANCE
 ) -> int:
@@ -58,6 +69,7 @@ def choose_trotter_steps(
     _require_measurable(reservoir, "trotter_steps")
     tolerance = real("tolerance", tolerance, 0, strict=True)
     inputs, rows, span = unrolled(v, window, None)
+    expect(trotter_cost(reservoir, Extent.of(rows, span)))
     exact = Simulator(reservoir.with_trotter_steps(None)).z(inputs, rows, span)
     for steps in range(1, MAX_TROTTER_STEPS + 1):
         simulator = Simulator(reservoir.with_trotter_steps(steps))

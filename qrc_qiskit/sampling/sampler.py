@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import hardware, simulation, synthesis
-from .._checks import real, require_memory, whole
+from .._checks import real, require_memory, unit_inputs, whole
+from .._long_work import Cost, expect, long_work
 from .._progress import track
 from ..errors import InputError
-from ..reservoirs import CircuitChannels, PartialTraceReservoir, Reservoir, check_reservoir
+from ..reservoirs import PartialTraceReservoir, Reservoir, check_reservoir
+from ..simulation import USUAL_WINDOW, Extent
 from .backends import calibrated_backend, resolve_backend
 from .choices import choose_window, trotterised
+from .costs import BLOCK_NUMBERS, laws_cost, sampling_cost, trotter_cost, window_cost
 from .laws import Laws, measured_readout, row_generators
 from .options import Options
 from .samples import Exact, Samples
@@ -21,7 +24,6 @@ if TYPE_CHECKING:
     from ..simulation.noise import Noise
 
 MAX_SHOTS = 10**9
-_BLOCK_NUMBERS = 2**22
 Series = tuple[np.ndarray, np.ndarray, int]
 
 
@@ -42,7 +44,7 @@ class Sampler:
         self.reservoir, self.backend = reservoir, resolve_backend(backend)
         self.options, self.fraction = options or Options(), real("fraction", fraction, 1e-9, 1)
         self.options.check(self.backend)
-        self._noisy = self.backend.kind == "noisy" or bool(self.options.reset_error)
+        self.is_noisy = self.backend.kind == "noisy" or bool(self.options.reset_error)
 
     @cached_property
     def engine(self) -> str:
@@ -52,9 +54,8 @@ class Sampler:
             return "device"
         if self.options.literal:
             return "trajectories"
-        if self._noisy:
-            base = reservoir.base
-            width = base.width if isinstance(base, CircuitChannels) else base.qubits + 1
+        if self.is_noisy:
+            width = simulation.circuit_width(reservoir)
             return "general" if width <= simulation.MAX_GENERAL_WIDTH else "trajectories"
         name = (simulation.require_engine if kind == "numpy" else simulation.engine_name)(reservoir)
         if name == "fermions" and reservoir.qubits <= simulation.SMALL_CHAIN:
@@ -64,7 +65,7 @@ class Sampler:
     @property
     def exact_engine(self) -> str:
         """What computes :meth:`exact`."""
-        return self.engine if self._noisy else self._simulator.name
+        return self.engine if self.is_noisy else self._simulator.name
 
     def check(self) -> None:
         """Refuse now what no engine can hold, or what the device cannot run."""
@@ -108,7 +109,7 @@ class Sampler:
             raise InputError(
                 f"outcome laws need a density-matrix engine, and this runs on {self.engine}"
             )
-        if not self._noisy:
+        if not self.is_noisy:
             from_aer = self.backend.kind == "aer"
             return [simulation.dynamics(self.reservoir, self.fraction, from_aer=from_aer)]
         return self._noisy_dynamics(self.reservoir)
@@ -141,16 +142,19 @@ class Sampler:
 
     def laws(self, v: Any, window: int | None, rows: Any = None) -> Laws:
         """Each step's outcome law on each tile."""
-        return self._laws(*simulation.unrolled(v, window, rows))
+        inputs, chosen, span = simulation.unrolled(v, window, rows)
+        with long_work(laws_cost(self, Extent.of(chosen, span))):
+            return self._laws(inputs, chosen, span)
 
     def exact(self, v: Any, window: int | None, rows: Any = None, *, zz: bool = False) -> Exact:
         """The limit of infinitely many shots, under the backend's noise."""
         if self.backend.kind == "remote":
             raise InputError(f"{self.backend.name} is a device: it needs a number of shots")
-        if self._noisy:
+        if self.is_noisy:
             return self.laws(v, window, rows).exact(zz=zz)
         series = simulation.unrolled(v, window, rows)
-        return Exact(self._simulator.z(*series), self._simulator.zz(*series) if zz else None)
+        with long_work(sampling_cost(self, Extent.of(*series[1:]), None, zz=zz)):
+            return Exact(self._simulator.z(*series), self._simulator.zz(*series) if zz else None)
 
     def _series(self, v: Any, window: int, rows: Any) -> Series:
         inputs, chosen, span = simulation.unrolled(v, window, rows)
@@ -242,11 +246,10 @@ class Sampler:
             hardware.wait_for([request])
             return self.collect(request, window)
         series, entropy = self._series(v, window, rows), _entropy(seed)
-        if self.engine in ("sectors", "general"):
-            samples = self._from_laws(series, shots, entropy)
-        else:
+        if not (has_laws := self.engine in ("sectors", "general")):
             require_memory("these shots", 2 * len(series[1]) * shots * self.reservoir.qubits)
-            samples = self._shot_by_shot(series, shots, entropy)
+        with long_work(sampling_cost(self, Extent.of(*series[1:]), shots)):
+            samples = (self._from_laws if has_laws else self._shot_by_shot)(series, shots, entropy)
         if self._readout is not None:
             calibration = measured_readout(self._readout, np.random.default_rng(entropy))
             samples = replace(samples, calibration=calibration)
@@ -257,7 +260,7 @@ class Sampler:
         shape = (len(rows), len(self._dynamics), 2**self.reservoir.qubits)
         require_memory("these counts", 4 * float(np.prod(shape)))
         counts = np.empty(shape, dtype=np.int32)
-        size = max(1, _BLOCK_NUMBERS // counts[0].size)
+        size = max(1, BLOCK_NUMBERS // counts[0].size)
         for first in track(range(0, len(rows), size), "Sampling"):
             block = rows[first : first + size]
             generators = row_generators(entropy, block, inputs, window)
@@ -290,6 +293,20 @@ def _entropy(seed: Any) -> int:
         ) from None
 
 
+def _whole_cost(sampler: Sampler, v: Any, shots: int, window: int | None, rows: Any) -> Cost:
+    """The choices that :func:`sample` is left to make, and the shots."""
+    reservoir, (steps, columns) = sampler.reservoir, unit_inputs(v).shape
+    needs_steps = reservoir.trotter_steps is None and sampler.backend.kind != "numpy"
+    if (needs_steps or window is None) and simulation.engine_name(reservoir) is None:
+        return Cost()  # those choices are refused at once, with the reason
+    _, chosen, span = simulation.unrolled(v, USUAL_WINDOW if window is None else window, rows)
+    cost = sampling_cost(sampler, Extent.of(chosen, span), shots)
+    if needs_steps:
+        cost += trotter_cost(reservoir, Extent.of_steps(steps, columns, window))
+    return cost + window_cost(reservoir, steps, columns) if window is None else cost
+
+
+@long_work()
 def sample(
     reservoir: Reservoir,
     v: Any,
@@ -341,15 +358,15 @@ def sample(
 
     Raises:
         InputError: For a bad argument, an option without effect, or work beyond the budget.
+        LimitError: For work of over an hour outside ``allow_long_work``.
         HardwareError: If the service fails. Repeating the call sends only what is missing.
     """
     running = tiles, literal, reset_error, mitigation, decoupling, budget
     options = Options(*running, rep_delay, t2_star, symmetric_readout)
     whole("shots", shots, 1, MAX_SHOTS)
     options.check(backend := resolve_backend(backend), is_simulated=False)
-    if backend.kind == "numpy":
-        simulation.require_engine(reservoir)
-    else:
+    expect(_whole_cost(Sampler(reservoir, backend, options, fraction), v, shots, window, rows))
+    if backend.kind != "numpy":
         reservoir = trotterised(reservoir, v, window)
     sampler = Sampler(reservoir, backend, options, fraction)
     window = choose_window(reservoir, v) if window is None else whole("window", window)

@@ -1,3 +1,10 @@
+from .costs import USUAL_TROTTER_STEPS as USUAL_TROTTER_STEPS
+from .costs import USUAL_WINDOW as USUAL_WINDOW
+from .costs import Extent as Extent
+from .costs import chain_cost as chain_cost
+from .costs import circuit_width as circuit_width
+from .costs import dynamics_cost as dynamics_cost
+from .costs import stepping_seconds as stepping_seconds
 from .engine import Engine as Engine
 from .engine import MatrixEngine as MatrixEngine
 from .engine import bit_table as bit_table
@@ -7,6 +14,7 @@ from .exact import Simulator as Simulator
 from .exact import correlations as correlations
 from .exact import dynamics as dynamics
 from .exact import engine_name as engine_name
+from .exact import exact_cost as exact_cost
 from .exact import expectations as expectations
 from .exact import require_engine as require_engine
 from .exact import unrolled as unrolled
@@ -22,4 +30,5 @@ from .sectors import sector_unitaries as sector_unitaries
 from .states import final_state as final_state
 from .stepping import Dynamics as Dynamics
 from .trajectories import run_shots as run_shots
+from .trajectories import statevector_seconds as statevector_seconds
 from .trajectories import trajectory_method as trajectory_method

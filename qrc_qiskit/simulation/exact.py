@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from .._checks import real, require_memory, unit_inputs, whole
-from ..errors import InputError
+from .._long_work import Cost, long_work
+from ..errors import InputError, LimitError
 from ..reservoirs import CircuitChannels, Reservoir, check_reservoir
+from .costs import Extent, chain_cost, dynamics_cost
 from .engine import bit_table
 from .fermions import FermionChain, chain_order
 from .sectors import MAX_SECTOR_QUBITS, SectorEngine, joint_members
@@ -32,13 +34,22 @@ def require_engine(reservoir: Reservoir) -> str:
     """:func:`engine_name`, or an error that gives the limits and the alternatives."""
     name = engine_name(reservoir)
     if name is None:
-        raise InputError(
+        raise LimitError(
             f"no exact engine holds this reservoir of {reservoir.qubits} qubits: the limit is "
             f"{MAX_SECTOR_QUBITS} ({MAX_GENERAL_WIDTH} with ancillas for your own circuits). Use "
-            'topology "chain", which is exact at any width, or sample on "aer" with a given '
-            "window and trotter_steps"
+            'fewer qubits, or the topology "chain", which is exact at any width'
         )
     return name
+
+
+def exact_cost(reservoir: Reservoir, extent: Extent, *, zz: bool = False) -> Cost:
+    """What the Z's take, with the ZZ's if asked; nothing for a reservoir that is refused."""
+    name, qubits = engine_name(reservoir), reservoir.qubits
+    if name is None:
+        return Cost()
+    if name == "fermions":
+        return chain_cost(qubits, extent, zz=zz)
+    return (1 + zz) * dynamics_cost(reservoir, extent, qubits)
 
 
 def dynamics(reservoir: Reservoir, fraction: float = 1.0, *, from_aer: bool = False) -> Dynamics:
@@ -103,16 +114,20 @@ class Simulator:
         self._chain = FermionChain(reservoir, fraction) if self.name == "fermions" else None
         self._dynamics: Dynamics | None = None
 
-    def _outputs(self, *arguments: Any) -> np.ndarray:
-        self._dynamics = self._dynamics or dynamics(self._reservoir, self._fraction)
-        return self._dynamics.outputs(*arguments)
+    def _outputs(
+        self, inputs: np.ndarray, rows: np.ndarray, window: int | None, table: np.ndarray
+    ) -> np.ndarray:
+        with long_work(dynamics_cost(self._reservoir, Extent.of(rows, window), len(table))):
+            self._dynamics = self._dynamics or dynamics(self._reservoir, self._fraction)
+            return self._dynamics.outputs(inputs, rows, window, table)
 
     def z(self, inputs: np.ndarray, rows: np.ndarray, window: int | None) -> np.ndarray:
         """``(rows, n)``."""
         qubits = self._reservoir.qubits
         require_memory("these expectations", 24 * len(rows) * qubits)
         if self._chain:
-            return self._chain.z(inputs, rows, window)
+            with long_work(chain_cost(qubits, Extent.of(rows, window))):
+                return self._chain.z(inputs, rows, window)
         return self._outputs(inputs, rows, window, z_table(qubits))
 
     def zz(self, inputs: np.ndarray, rows: np.ndarray, window: int | None) -> np.ndarray:
@@ -120,7 +135,8 @@ class Simulator:
         qubits = self._reservoir.qubits
         require_memory("these correlations", 8 * len(rows) * qubits**2)
         if self._chain and qubits > SMALL_CHAIN:
-            return self._chain.zz(inputs, rows, window)
+            with long_work(chain_cost(qubits, Extent.of(rows, window), zz=True)):
+                return self._chain.zz(inputs, rows, window)
         signs = z_table(qubits)
         table = (signs[:, None] * signs).reshape(qubits**2, -1)
         return self._outputs(inputs, rows, window, table).reshape(-1, qubits, qubits)

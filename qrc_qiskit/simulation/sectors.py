@@ -65,11 +65,18 @@ def sector_unitaries(ptr: PartialTraceReservoir) -> list[np.ndarray]:
     return [np.linalg.matrix_power(block, ptr.trotter_steps) for block in blocks]
 
 
-def _real_gauge(ptr: PartialTraceReservoir) -> np.ndarray | None:
-    """Phases of the joint basis that make the unitary real, which bipartite graphs have."""
+def odd_side(ptr: PartialTraceReservoir) -> int | None:
+    """One side of a bipartite graph, with a bit for each qubit; None for any other graph."""
     distance = breadth_first(ptr.edges)
     odd = sum(1 << qubit for qubit, steps in distance.items() if steps % 2)
     if any((odd >> first) & 1 == (odd >> second) & 1 for first, second in ptr.edges):
+        return None
+    return odd
+
+
+def _real_gauge(ptr: PartialTraceReservoir) -> np.ndarray | None:
+    """Phases of the joint basis that make the unitary real, which bipartite graphs have."""
+    if (odd := odd_side(ptr)) is None:
         return None
     return np.array([1, 1j, -1, -1j])[np.bitwise_count(np.arange(2 << ptr.qubits) & odd) % 4]
 

@@ -40,7 +40,8 @@ class Dynamics:
         early, late = rows[:complete], rows[complete:]
         history = early[-1] + 1 if complete else 0
         width = 2**self.engine.qubits if table is None else len(table)
-        tabulate = window is not None and self._worth_tabulating(len(late), window, width)
+        size = len(self.engine.start)
+        tabulate = window is not None and worth_tabulating(size, len(late), window, width)
         work = history + (2 << (window or 0) if tabulate else len(late) * (window or 0))
         run = self._tuned if work >= self.engine.tuned_after else self
         parts = []
@@ -53,13 +54,6 @@ class Dynamics:
             method = run._tabulated if tabulate else run._windows
             parts.append(method(weights, late - first, window, table))
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    def _worth_tabulating(self, rows: int, window: int, width: int) -> bool:
-        if window > _LONGEST_TABULATED:
-            return False
-        size = len(self.engine.start)
-        step = size * min(4 * size, 1000)  # rough operation counts
-        return 2**window * (4 * step + rows * (2 * width + 60)) + 3e6 < rows * window * step
 
     def _tabulated(
         self, inputs: np.ndarray, rows: np.ndarray, window: int, table: np.ndarray | None
@@ -158,6 +152,14 @@ class Dynamics:
             if _largest_norm(errors[:, :-1]) > max(size / 30, tolerance):
                 return None
         return outputs.transpose(2, 0, 1).reshape(-1, width)[: len(inputs)]
+
+
+def worth_tabulating(size: int, rows: int, window: int, width: int) -> bool:
+    """Whether a window's corners are quicker than its rows, for states of ``size`` numbers."""
+    if window > _LONGEST_TABULATED:
+        return False
+    step = size * min(4 * size, 1000)  # rough operation counts
+    return 2**window * (4 * step + rows * (2 * width + 60)) + 3e6 < rows * window * step
 
 
 def _largest_norm(vectors: np.ndarray) -> float:

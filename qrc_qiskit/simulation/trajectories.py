@@ -1,16 +1,20 @@
 """Literal circuits on Aer, shot by shot."""
 
 import math
+from collections import Counter
 
 import numpy as np
 from qiskit import QuantumCircuit
 from qiskit_aer import AerSimulator
 
-from ..errors import InputError
+from .._progress import track
+from ..errors import InputError, LimitError
 from .noise import Noise
 
 MAX_STATEVECTOR_WIDTH = 28
 _MAX_MPS_BYTES = 4e9
+_BATCH_SECONDS = 5.0
+_USUAL_MPS_GATE_SECONDS = 1e-3
 
 
 def trajectory_method(circuit: QuantumCircuit) -> str:
@@ -33,11 +37,26 @@ def trajectory_method(circuit: QuantumCircuit) -> str:
         return "statevector"
     if mps_bytes <= _MAX_MPS_BYTES:
         return "matrix_product_state"
-    raise InputError(
+    raise LimitError(
         f"no simulator holds this circuit of {width} qubits: the limit is {MAX_STATEVECTOR_WIDTH} "
         f"for a statevector, and a matrix product state could need 10^{math.log10(mps_bytes):.0f} "
         'bytes. Use fewer qubits, a shorter window, or the noiseless topology "chain"'
     )
+
+
+def statevector_seconds(circuit: QuantumCircuit) -> float:
+    """What one shot takes on the reference machine."""
+    return len(circuit.data) * (6e-7 + 5e-9 * 2.0**circuit.num_qubits)
+
+
+def _batch_size(circuit: QuantumCircuit, method: str, shots: int) -> int:
+    """Aer stops every other thread while it runs, so no progress shows until a call returns."""
+    if method == "density_matrix":
+        return shots  # one state serves them all
+    seconds = len(circuit.data) * _USUAL_MPS_GATE_SECONDS
+    if method == "statevector":
+        seconds = statevector_seconds(circuit)
+    return math.ceil(_BATCH_SECONDS / seconds)
 
 
 def run_shots(
@@ -58,12 +77,16 @@ def run_shots(
             wide.add_register(register)
         placed = wide.compose(placed, places)
     simulator = AerSimulator(method=method, noise_model=noise.model)
-    result = simulator.run(placed, shots=shots, seed_simulator=int(rng.integers(2**62))).result()
-    if not result.success:
-        raise InputError(f"Aer could not run the circuit: {result.status}")
+    seed, batch = int(rng.integers(2**62)), _batch_size(circuit, method, shots)
+    counts: Counter[str] = Counter()
+    for first in track(range(0, shots, batch), "Running batches of shots"):
+        size = min(batch, shots - first)
+        result = simulator.run(placed, shots=size, seed_simulator=seed + first).result()
+        if not result.success:
+            raise InputError(f"Aer could not run the circuit: {result.status}")
+        counts.update(result.data(0)["counts"])
     register = next(register for register in circuit.cregs if register.name == "z")
     places = [circuit.find_bit(bit).index for bit in register]
-    counts = result.data(0)["counts"]
     words = [int(word, 16) for word in sorted(counts)]
     bits = np.array([[word >> place & 1 for place in places] for word in words], dtype=np.uint8)
     return rng.permutation(np.repeat(bits, [counts[word] for word in sorted(counts)], axis=0))

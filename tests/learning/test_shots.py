@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -59,13 +62,81 @@ def test_a_shot_aware_readout_does_better_at_another_shot_count(trained, deploye
     assert error_at(trained, deploy_shots=deployed) < 0.85 * error_at(trained, test_shots=deployed)
 
 
-def test_capacities_of_a_delay_line_and_of_noise():
-    couplings = np.diag([np.pi / 4] * 2, 1)
-    line = qrc.PartialTraceReservoir(couplings, gates=[(1, 2, np.pi / 4), (0, 1, np.pi / 4)])
-    exact, few = learning.capacities(line, [None, 2], window=4)
-    assert exact.by_delay[:3] == pytest.approx([1, 1, 0], abs=1e-9)
-    assert exact.nonlinear == 0
-    assert few.memory == pytest.approx(1, abs=0.05)  # signal 1/3 and noise (2/3)/2 on each qubit
-    (deaf,) = learning.capacities(qrc.PartialTraceReservoir(np.zeros((5, 5))), [16], window=1)
-    assert deaf.memory + deaf.nonlinear == 0
-    assert learning.capacities(PTR, [None], window=8)[0].nonlinear > 0.01
+def manual_pilot(seed, shots=256, *, exact=False):
+    task = qrc.make_task("narma2", 2400, seed)
+    ptr = qrc.PartialTraceReservoir.random(4, "line", seed=3, trotter_steps=1)
+    pilot = qrc.sample(ptr, 2 * task.inputs, shots, window=8, seed=seed)
+    z = qrc.expectations(ptr, 2 * task.inputs, 8)[8:] if exact else None
+    return qrc.ShotPlanner(pilot[8:], task.targets[8:], exact=z)
+
+
+AT_A_MILLION_SHOTS = 0.0392  # measured by python -m benchmarks ranges
+
+
+def test_a_small_pilot_gives_a_range_and_calls_nothing_unreachable(caplog):
+    planner = manual_pilot(0)
+    found = planner.predict_range(10**6)
+    assert found.low < AT_A_MILLION_SHOTS < found.high
+    assert "about" not in str(found)
+    assert planner.predict_range(256).is_resolved
+    planner.predict(256)
+    assert not caplog.messages
+    planner.predict(10**6)
+    assert str(found) in caplog.text
+    with pytest.raises(qrc.InputError, match="too small to tell"):
+        planner.shots_for(0.045)
+
+
+def test_ranges_hold_the_measured_error_and_exact_values_narrow_them():
+    alone, helped = (
+        [manual_pilot(seed, exact=exact).predict_range(10**6) for seed in range(10)]
+        for exact in (False, True)
+    )
+    for found in (alone, helped):
+        assert sum(one.low <= AT_A_MILLION_SHOTS <= one.high for one in found) >= 8
+    assert all(one.is_resolved for one in helped)
+    assert np.mean([one.nmse for one in helped]) == pytest.approx(AT_A_MILLION_SHOTS, rel=0.06)
+
+
+def test_exact_values_of_other_steps_are_refused():
+    pilot, z = qrc.sample(PTR, 2 * X[:200], window=8), qrc.expectations(PTR, 2 * X[:201], 8)
+    with pytest.raises(qrc.InputError, match="shapes"):
+        qrc.ShotPlanner(pilot, Y[:200], exact=z)
+    with pytest.raises(qrc.InputError, match="further"):
+        qrc.ShotPlanner(pilot, Y[:200], exact=z[1:])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_short_pilot_never_advises_a_handful_of_steps_for_no_error(seed):
+    swap = qrc.PartialTraceReservoir([[0, np.pi / 4], [0, 0]])  # its NMSE is 2 / (2 + shots)
+    pilot = qrc.sample(swap, 2 * X[:100], 16, "numpy", 1, seed=seed)
+    best = qrc.ShotPlanner(pilot, X[:100], degree=1).allocate(60)
+    assert best.steps >= 13
+    assert best.nmse > 0
+    assert best.high > 2 / (2 + best.shots)
+    assert "about" not in str(best.prediction)
+
+
+def test_the_command_names_its_quantity_beside_what_the_run_measured(qrc_command):
+    Path("job.toml").write_text('[data]\ntask = "narma2"\n[reservoir]\nsearch = 10\n')
+    result = json.loads(qrc_command("run", "job.toml", "--out", "run", "--json"))
+    rung = next(row for row in result["error_budget"] if row["rung"] == "device noise")
+    text = qrc_command("shots", "run")
+    assert "expected NMSE on fresh data" in text
+    assert f"{result['test_nmse']:.3g} at 1,024 shots, and {rung['test_nmse']:.3g} without" in text
+    error = qrc_command("shots", "run", "--nmse", 1e-5, fails=True)
+    assert "no number of shots" in error
+    assert f"{rung['test_nmse']:.3g} without shot noise" in error
+    answer = json.loads(qrc_command("shots", "run", "--nmse", 0.1, "--json"))
+    assert answer["shots_range"][0] <= answer["shots"] <= answer["shots_range"][1]
+    assert answer["without_shot_noise"]["nmse"] == pytest.approx(rung["test_nmse"], rel=0.3)
+
+
+def test_the_range_covers_the_cost_of_few_training_steps():
+    pilot = qrc.sample(PTR, 2 * X, 1024, window=8, seed=0)
+    features = learning.quantum_features([pilot], readout := learning.ReadoutSettings())
+    parts = np.arange(8, 3208).reshape(-1, 80)
+    fits = (learning.Fitter(readout).fit(features, Y[:, None], p[:60], p[60:]) for p in parts)
+    measured = np.mean([learning.nmse(Y[6000:], fit(features[6000:])) for fit in fits])
+    found = qrc.ShotPlanner(pilot[8:6000], Y[8:6000]).predict_range(1024, 80)
+    assert found.low < measured < found.high

@@ -13,6 +13,7 @@ import qrc_qiskit as qrc
 from qrc_qiskit import PartialTraceReservoir as PTR
 from qrc_qiskit import RandomReinitReservoir as RRR
 from qrc_qiskit.simulation import dynamics, z_table
+from qrc_qiskit.simulation.stepping import worth_tabulating
 
 
 def equal_couplings(qubits, strength=0.4):
@@ -208,7 +209,7 @@ def test_a_long_series_at_eight_qubits_starts_as_a_short_one():
 def test_tabulated_windows(alpha, fraction):
     reservoir = qrc.RandomReinitReservoir(qrc.PartialTraceReservoir.random(4, seed=0), alpha)
     v = twins.uniform(600)
-    assert qrc.simulation.dynamics(reservoir)._worth_tabulating(600, 7, 4)
+    assert worth_tabulating(len(qrc.simulation.dynamics(reservoir).engine.start), 600, 7, 4)
     twins.assert_exact(
         qrc.expectations(reservoir, v, 7, fraction=fraction), twins.z(reservoir, v, 7, fraction)
     )

@@ -11,8 +11,10 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..._checks import finite_array, real
+from ..._long_work import expect
 from ...errors import InputError
 from ...sampling import resolve_backend
+from ..costs import estimator_cost, trained_cost
 from ..design import Design
 from ..model import Model
 from ..problem import Problem
@@ -104,7 +106,13 @@ class ReservoirEstimator(Parameters):
     def _begin_work(self, problem: Problem, recipe: Recipe, *, supervised: bool = True) -> Design:
         """Every fit's work starts here, once all is checked, with the choice of its design."""
         resolve_backend(recipe.execution.backend).give_budget(recipe.execution.budget)
-        return select(problem, recipe, self._supplied(), supervised=supervised)
+        given, trains = self._supplied(), self._purpose != "features"
+        shape = (len(problem.rows()), problem.inputs.shape[1])
+        expect(estimator_cost(recipe, shape, given, supervised=supervised, trains=trains))
+        design = select(problem, recipe, given, supervised=supervised)
+        if trains:
+            expect(trained_cost(design, recipe, shape[0]))
+        return design
 
     def _finish_fit(self, model: Model) -> Self:
         parameters = {name: getattr(self, name) for name in _NOT_IN_RECIPE if hasattr(self, name)}

@@ -14,6 +14,7 @@ from sklearn.utils.validation import assert_all_finite, check_array, check_is_fi
 
 from ..._checks import one_of
 from ..._effects import Purpose, Use
+from ..._long_work import long_work
 from ...errors import InputError
 from ..classification import logistic_readout
 from ..model import Model, Training
@@ -53,6 +54,7 @@ class QRCClassifier(ClassifierMixin, StepwiseEstimator):
     def _use(self, recipe: Recipe) -> Use:
         return replace(super()._use(recipe), whole_sequences=self.per == "sequence")
 
+    @long_work()
     def fit(self, X: Any, y: Any) -> Self:
         """Search a reservoir, take the shots, and fit the logistic regression.
 

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_array
 
 from ..._checks import as_columns
 from ..._effects import Purpose
+from ..._long_work import long_work
 from ...errors import InputError
 from ..problem import nmse
 from ..readouts import Readout
@@ -40,6 +41,7 @@ class QRCRegressor(RegressorMixin, StepwiseEstimator):
         "check_regressors_train": 'it sets alpha as if it were a ridge, which needs kind="rrr"'
     }
 
+    @long_work()
     def fit(self, X: Any, y: Any) -> Self:
         """Search a reservoir, take the shots, and fit the readout.
 

@@ -9,6 +9,7 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from ..._checks import as_columns
 from ..._effects import Purpose
+from ..._long_work import long_work
 from ...errors import InputError
 from ..features import feature_names
 from ..model import Model, warmup_steps
@@ -39,6 +40,7 @@ class ReservoirFeatures(TransformerMixin, ReservoirEstimator):
 
     _purpose: ClassVar[Purpose] = "features"
 
+    @long_work()
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fix the scaling, the reservoir and the window. No shots are taken.
 
