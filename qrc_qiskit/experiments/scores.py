@@ -56,7 +56,7 @@ def one_step_scores(
         learners: The baselines.
         controls: The controls' predictions, which are not shrunk.
     """
-    scorer, baselines = setup.dataset.test_scorer(), baseline_predictions(setup, learners)
+    scorer, baselines = setup.dataset.test_scorer, baseline_predictions(setup, learners)
     final, alone = reservoir.predictions(framing), reservoir.predictions()
     # Each control meets the version of the reservoir that differs from it in one thing only.
     pairs = {name: (final, other, len(baselines)) for name, other in baselines.items()}

@@ -39,7 +39,7 @@ class Dataset:
                 raise InputError(f"values of size {size:.3g} cannot be squared; change their unit")
         try:
             if self.has_test_part:
-                self.test_nmse(self.truth)
+                nmse(self.truth[self.validation_end :], self.truth[self.validation_end :])
         except InputError as error:
             raise InputError(f"in the test part, the last 20% of the series, {error}") from None
 
@@ -94,6 +94,7 @@ class Dataset:
         test = self.truth[self.validation_end :]
         return test[~np.isnan(test).any(axis=1)].var(axis=0)
 
+    @cached_property
     def test_scorer(self) -> Scorer:
         """Scores predictions for every step, on the test part alone."""
         in_test = np.arange(len(self.truth)) >= self.validation_end
@@ -167,4 +168,4 @@ class Dataset:
 
     def test_nmse(self, predictions: np.ndarray) -> float:
         """The score of predictions for every step."""
-        return nmse(self.truth[self.validation_end :], predictions[self.validation_end :])
+        return self.test_scorer.nmse(predictions)

@@ -123,7 +123,7 @@ def test_outliers_anywhere(run, rows, value):
 def test_repairs_can_be_declined(forecast):
     *_, printed = forecast(CASES / "spike.csv", "--no-repair", "--qubits", 2)
     assert "outlier" not in printed
-    assert qrc.load_model("spike").model_.design.scaler.high[0] > 30_000
+    assert experiments.Setup.load(Path("spike")).dataset.series.max() == 35_000
 
 
 def test_a_closed_loop_stays_bounded(forecast):
