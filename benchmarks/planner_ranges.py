@@ -44,7 +44,7 @@ def planner_ranges(pilots=40):
             for seed in range(pilots):
                 task, rows = qrc.make_task("narma2", STEPS, seed), np.arange(WINDOW, STEPS)
                 pilot = sampler.sample(2 * task.inputs, shots, WINDOW, seed, rows)
-                exact = sampler.exact(2 * task.inputs, WINDOW, rows) if is_exact else None
+                exact = sampler.exact(2 * task.inputs, WINDOW, rows) if is_exact else False
                 planners.append(qrc.ShotPlanner(pilot, task.targets[rows], exact=exact))
             for count, truth in zip(COUNTS, truths, strict=True):
                 found = [planner.predict_range(count) for planner in planners]

@@ -54,7 +54,7 @@ def planner_of(folder: str | Path) -> ShotPlanner:
     if setup.job.data.file is not None or setup.job.data.transform != "level":
         fitted = training.model().readout
         assert fitted is not None
-        planner.unit = setup.source.dataset.nmse_unit(setup.framing, fitted(features), seen)
+        planner.unit = setup.dataset.nmse_unit(setup.framing, fitted(features), seen)
     return planner
 
 

@@ -35,9 +35,10 @@ class ShotPlanner:
         degree: The readout's degree.
         zz: Whether ZZ's are features.
         classical: Further features without shot noise, ``(steps, count)``.
-        exact: For a simulated pilot, the same steps' Z's without shot noise, as ``expectations``
-            gives them; a list for several reservoirs. They make high shot counts as well known as
-            low ones. With ``zz``, give what ``Sampler.exact`` returns.
+        exact: The same steps' Z's without shot noise, which make high shot counts as well known as
+            low ones. By default they are taken from simulated ``samples`` that have them, unless
+            ``zz`` is set. False uses the shots alone, as on a device. Otherwise give what
+            ``expectations`` or ``Sampler.exact`` returns; a list for several reservoirs.
 
     Raises:
         InputError: If the pilot has too few steps or shots, or its parts do not fit together.
@@ -75,9 +76,12 @@ class ShotPlanner:
         self._noise = ShotNoise(measured, readout)
         self.unit = 1.0  # multiplies every NMSE, to express it on another scale
         fitted = self._features.copy()
-        if exact is not None:
+        if exact is None:
+            known = [group.exact_z for group in measured]
+            exact = False if zz or any(z is None for z in known) else known
+        if exact is not False:
             fitted[:, : self._quantum] = quantum_features(_checked(exact, measured, zz), readout)
-        self._fit = PilotFit(fitted, self._targets, self._noise, is_exact=exact is not None)
+        self._fit = PilotFit(fitted, self._targets, self._noise, is_exact=exact is not False)
 
     @classmethod
     def for_readout(

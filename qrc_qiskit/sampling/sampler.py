@@ -260,14 +260,15 @@ class Sampler:
         shape = (len(rows), len(self._dynamics), 2**self.reservoir.qubits)
         require_memory("these counts", 4 * float(np.prod(shape)))
         counts = np.empty(shape, dtype=np.int32)
+        exact_z = np.empty((len(rows), self.reservoir.qubits))
         size = max(1, BLOCK_NUMBERS // counts[0].size)
         for first in track(range(0, len(rows), size), "Sampling"):
             block = rows[first : first + size]
             generators = row_generators(entropy, block, inputs, window)
-            counts[first : first + size] = self._laws(inputs, block, window).counts(
-                shots, generators
-            )
-        return Samples.from_table(counts)
+            laws = self._laws(inputs, block, window)
+            counts[first : first + size] = laws.counts(shots, generators)
+            exact_z[first : first + size] = laws.exact().z
+        return replace(Samples.from_table(counts), exact_z=exact_z)
 
     def _shot_by_shot(self, series: Series, shots: int, entropy: int) -> Samples:
         if self.engine == "fermions":

@@ -30,6 +30,8 @@ class Samples:
         bits: From a device or a rehearsal, each step's raw bits in the order in which its shots
             were returned, ``(steps, shots, n)``. None where only counts were drawn.
         shot_tiles: The tile of each of those shots, ``(steps, shots)``.
+        exact_z: For shots that were just drawn from a law, that law's Z's, ``(steps, n)``. They
+            are not saved.
     """
 
     counts: np.ndarray
@@ -39,6 +41,7 @@ class Samples:
     details: dict[str, Any] = field(default_factory=dict)
     bits: np.ndarray | None = None
     shot_tiles: np.ndarray | None = None
+    exact_z: np.ndarray | None = None
 
     @classmethod
     def from_table(cls, counts: np.ndarray) -> "Samples":
@@ -100,10 +103,8 @@ class Samples:
     def __getitem__(self, steps: int | slice | np.ndarray) -> "Samples":
         steps = steps if isinstance(steps, slice) else np.atleast_1d(steps)
         outcomes, tile = (a if len(a) == 1 else a[steps] for a in (self.outcomes, self.tile))
-        bits, shot_tiles = (a if a is None else a[steps] for a in (self.bits, self.shot_tiles))
-        return Samples(
-            self.counts[steps], outcomes, tile, self.calibration, self.details, bits, shot_tiles
-        )
+        extras = (a if a is None else a[steps] for a in (self.bits, self.shot_tiles, self.exact_z))
+        return Samples(self.counts[steps], outcomes, tile, self.calibration, self.details, *extras)
 
     def __repr__(self) -> str:
         details = "".join(f", {name}={value!r}" for name, value in self.details.items())

@@ -66,7 +66,7 @@ def manual_pilot(seed, shots=256, *, exact=False):
     task = qrc.make_task("narma2", 2400, seed)
     ptr = qrc.PartialTraceReservoir.random(4, "line", seed=3, trotter_steps=1)
     pilot = qrc.sample(ptr, 2 * task.inputs, shots, window=8, seed=seed)
-    z = qrc.expectations(ptr, 2 * task.inputs, 8)[8:] if exact else None
+    z = qrc.expectations(ptr, 2 * task.inputs, 8)[8:] if exact else False
     return qrc.ShotPlanner(pilot[8:], task.targets[8:], exact=z)
 
 
@@ -140,3 +140,18 @@ def test_the_range_covers_the_cost_of_few_training_steps():
     measured = np.mean([learning.nmse(Y[6000:], fit(features[6000:])) for fit in fits])
     found = qrc.ShotPlanner(pilot[8:6000], Y[8:6000]).predict_range(1024, 80)
     assert found.low < measured < found.high
+
+
+def test_the_manuals_pilot_predicts_what_a_million_shots_give():
+    task = qrc.make_task("narma2", 2400)
+    ptr = qrc.PartialTraceReservoir.random(4, "line", seed=3, trotter_steps=1)
+    pilot = qrc.sample(ptr, 2 * task.inputs, shots=256, window=8, seed=0)[8:]
+    np.testing.assert_allclose(
+        pilot.exact_z, qrc.expectations(ptr, 2 * task.inputs, 8)[8:], atol=1e-9
+    )
+    model = qrc.QRCRegressor(ptr, shots=10**6, window=8, input_range=(0, 0.5))
+    model.fit(task.inputs, task.targets)
+    measured = 1 - model.score(X[8:], Y[8:], history=X[:8])
+    assert qrc.ShotPlanner(pilot, task.targets[8:]).predict(10**6) == pytest.approx(
+        measured, rel=0.15
+    )
