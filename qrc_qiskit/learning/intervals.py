@@ -74,7 +74,9 @@ def _half_width(errors: np.ndarray, level: float, overlap: int) -> float:
     lags = range(1, min(overlap, count // 2) + 1)
     correlations = np.array([errors[lag:] @ errors[:-lag] for lag in lags]) / (errors @ errors)
     independent = count / (1 + 2 * np.square(correlations).sum())
-    return float(quantile * stdtrit(max(independent - 1, 1), (1 + level) / 2) / normal)
+    # As in the prediction interval of so many normal values, whose mean is estimated too.
+    student = stdtrit(max(independent - 1, 1), (1 + level) / 2) * math.sqrt(1 + 1 / independent)
+    return float(quantile * student / normal)
 
 
 def first_surprise(errors: np.ndarray) -> int | None:
