@@ -277,6 +277,12 @@ RULES = (
         "belongs to a forecast, and with ahead = 0 there is none",
     ),
     Rule(
+        "data",
+        "repair",
+        lambda use: use.data.inputs,
+        "does not apply beside inputs, which may explain a rare value, so nothing is repaired",
+    ),
+    Rule(
         "study",
         "threshold",
         lambda use: use.study.loss != "huber",

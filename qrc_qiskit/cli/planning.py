@@ -52,7 +52,7 @@ def shots(
     }
     lines = [
         f"The reservoir's expected NMSE on fresh data after {planner.steps:,} training steps, "
-        "estimated without the test part:",
+        "estimated from those steps, over the variance of the run's test targets:",
         *(f"  {count:>6,} shots  {found}" for count, found in curve.items()),
         f"  no shot noise {limit}",
         *_measured_lines(measured),

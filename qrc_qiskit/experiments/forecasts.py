@@ -108,12 +108,16 @@ def closed_loop_scores(
 
 def forecast_past_end(
     setup: Setup, scored: Model, measured: Sequence[Measurement]
-) -> tuple[Outlook, list[str]]:
-    """Fit the scored model again to the whole series, and forecast. Also returns notes."""
+) -> tuple[Outlook, dict[str, Any], list[str]]:
+    """Fit the scored model again to the whole series, and forecast.
+
+    Returns:
+        The forecast, the second fit as it is stored with the model, and notes.
+    """
     announce("Fitting the whole series, to forecast past its end")
     source, data = setup.source, setup.job.data
     repairs = _repairs_of_whole(setup)
-    whole = replace(source.dataset, has_test_part=False).repaired(repairs)
+    whole = replace(source.dataset, has_test_part=False).repaired(repairs, setup.dataset.gap_period)
     model, learner, has_same_shots = fit_to_whole(
         whole, scored, setup.problem.inputs, measured, data.transform, setup.season
     )
@@ -126,17 +130,19 @@ def forecast_past_end(
             f'The end of the series does not suit the transform "{setup.framing.name}", so the '
             f'forecast uses "{model.framing.name}". The scores are those of the first.'
         )
+    record = ahead.forecaster.to_dict() | {"caveats": []}
     if not has_same_shots and isinstance(measured[0], Samples) and measured[0].was_submitted:
-        notes.append(
+        record["caveats"].append(
             "The whole series needs other inputs than the jobs measured, so the model behind the "
             "forecast is fitted to shots that are simulated from the calibration."
         )
+    notes += record["caveats"]
     if ahead.jump is not None:
         notes.append(
             f"The series left its course {when(source.times, ahead.jump)}, and nothing shows yet "
             "whether it will return. The intervals are widened to hold both cases."
         )
-    return ahead, notes
+    return ahead, record, notes
 
 
 def _repairs_of_whole(setup: Setup) -> Repairs:
@@ -144,9 +150,25 @@ def _repairs_of_whole(setup: Setup) -> Repairs:
     return Repairs.find(series, setup.period) if is_repaired(setup.job) else Repairs()
 
 
+def _event_rows(repairs: Repairs) -> list[int]:
+    return sorted(event[0] for events in vars(repairs).values() for event in events)
+
+
+def _unrepaired_notes(setup: Setup) -> list[str]:
+    rows = _event_rows(Repairs.find(setup.source.dataset.series, setup.period))
+    return [
+        f"The series has {len(rows):,} outlier(s) or shift(s) of level, the first "
+        f"{when(setup.source.times, first)}. With inputs, which may explain them, none is repaired; "
+        "blank any value that is a fault, because it can spoil the fit."
+        for first in rows[:1]
+    ]
+
+
 def repair_notes(setup: Setup) -> list[str]:
     """Which outliers and shifts were found, and where they were repaired."""
-    source, whole = setup.source, _repairs_of_whole(setup)
+    source, whole, data = setup.source, _repairs_of_whole(setup), setup.job.data
+    if data.inputs and data.ahead:
+        return _unrepaired_notes(setup)
     frame = pd.DataFrame(source.dataset.series, source.times, source.inputs)
     start, notes = source.dataset.validation_end, []
     late = Repairs(
@@ -154,12 +176,12 @@ def repair_notes(setup: Setup) -> list[str]:
     )
     if early := describe_repairs(setup.repairs, frame):
         notes.append(f"Before the test part, {'; '.join(early)}.")
-    if late != Repairs() and setup.job.data.horizon:
+    if late != Repairs() and data.horizon:
         notes.append(
             "The test part is scored as it stands. For the forecast past the end, "
             f"{'; '.join(describe_repairs(late, frame))}."
         )
-    elif rows := sorted(one[0] for found in vars(late).values() for one in found):
+    elif rows := _event_rows(late):
         notes.append(
             f"The scores include {len(rows):,} outlier(s) or shift(s) of level, the first "
             f"{when(source.times, rows[0])}."

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._progress import log
 from ..data import suited_options
 from ..errors import InputError, MissingColumnError
 from ..learning import Forecaster, Model, Repairs, runaway_notes
@@ -64,7 +65,7 @@ def predict_file(
     else:
         outputs = model.predict(frame.to_numpy())
         times = following_times(frame.index) if model.framing else frame.index
-        if warmup := model.warmup + (model.framing.base.period - 1 if model.framing else 0):
+        if warmup := model.warmup + (model.framing.gap_period - 1 if model.framing else 0):
             notes.append(
                 f"The first {warmup} prediction(s) are warm-up, with less history than the rest."
             )
@@ -95,6 +96,8 @@ def _continued(model: Model, frame: pd.DataFrame, horizon: int, notes: list[str]
         series = repairs(series)
     if "forecaster" in model.labels:
         forecaster = Forecaster.from_dict(model.labels["forecaster"], model)
+        for caveat in model.labels["forecaster"]["caveats"]:
+            log.warning(caveat)  # before a device is paid
         model, (values, limits) = forecaster.model, forecaster.forecast(series, horizon)
     else:
         values, is_held = model.continued(series, horizon)

@@ -12,7 +12,7 @@ import pandas as pd
 from .. import storage
 from .._checks import whole
 from .._long_work import expect, long_work
-from .._progress import announce
+from .._progress import announce, log
 from ..errors import InputError
 from ..learning import Measurement, Model, Outlook, Training, nonlinear_share, reservoir_learner
 from ..sampling import Backend, Samples, resolve_backend
@@ -116,6 +116,8 @@ def finish(
         result["hardware_jobs"] = extra["hardware_jobs"]
     run = replace(run, result=result)
     files = run.files()
+    if finished and finished["format"] == 1 and not all((folder / name).exists() for name in files):
+        log.warning("An earlier release made %s. Files that are restored may differ", folder)
     outdated = ["report.html"] * has_new_bills if finished else list(files)
     folders.store_files(folder, files, outdated)
     if not folders.is_as_written(folder / "resolved-job.toml", None):
@@ -183,9 +185,8 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
     ahead = None
     if job.data.horizon:
         result["closed_loop"] = forecasts.closed_loop_scores(setup, learner, baselines)
-        ahead, notes = forecasts.forecast_past_end(setup, offline, measured)
+        ahead, labels["forecaster"], notes = forecasts.forecast_past_end(setup, offline, measured)
         result["notes"] += notes
-        labels["forecaster"] = ahead.forecaster.to_dict()
     if isinstance(first, Samples) and backend.kind == "noisy":
         result["tiles"] = diagnosis.tile_agreement(setup, backend, first)
     model = replace(offline, recipe=job, framing=framing, labels=labels)

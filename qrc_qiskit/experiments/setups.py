@@ -73,8 +73,11 @@ def awaits_device(folder: Path) -> bool:
 
 
 def is_repaired(job: Job) -> bool:
-    """Whether a job repairs outliers and shifts of level: by default, if it forecasts a file."""
-    return bool(job.data.file and job.data.ahead and job.data.repair)
+    """Whether a job repairs outliers and shifts of level: by default, if it forecasts a file.
+
+    One with other ``inputs`` does not, since a rare input may be just what explains a rare value.
+    """
+    return bool(job.data.file and job.data.repair and not job.data.inputs)
 
 
 def _period(job: Job, dataset: Dataset) -> int | None:
@@ -114,7 +117,8 @@ class Setup:
     @cached_property
     def dataset(self) -> Dataset:
         """The data that is fitted and scored."""
-        return self.source.dataset.repaired(self.repairs)
+        period = self.framing.gap_period if self.framing else 1
+        return self.source.dataset.repaired(self.repairs, period)
 
     @cached_property
     def problem(self) -> Problem:
@@ -165,7 +169,7 @@ class Setup:
         if is_repaired(job):
             seen = source.dataset.series[: source.dataset.validation_end + 1]
             repairs = Repairs.find(seen, period, is_whole=False)
-        dataset = source.dataset.repaired(repairs)
+        dataset = source.dataset.repaired(repairs, period or 1)
         if job.data.horizon:
             require_support(job.data.interval, int((~np.isnan(dataset.truth).any(axis=1)).sum()))
         season = seasonal_base(dataset, period) if period else None

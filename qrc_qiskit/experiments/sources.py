@@ -86,7 +86,7 @@ def when(times: pd.Index, row: int) -> str:
 def describe_repairs(repairs: Repairs, frame: pd.DataFrame) -> list[str]:
     """Each repaired value of a series, and what was done about it."""
 
-    def named(row: int, column: int, size: float = 0) -> str:
+    def named(row: int, column: int) -> str:
         return f"{frame.iloc[row, column]:g} in {frame.columns[column]!r} {when(frame.index, row)}"
 
     outliers, others = repairs.outliers[:_MOST_NAMED], len(repairs.outliers) - _MOST_NAMED
@@ -94,12 +94,12 @@ def describe_repairs(repairs: Repairs, frame: pd.DataFrame) -> list[str]:
         *(f"the outlier {named(*cell)} counts as missing" for cell in outliers),
         *[f"so do {others:,} more"] * (others > 0),
         *(
-            f"the level shifts by {shift[2]:+.3g} to {named(*shift)}, and the rows before are "
-            "moved to the new level"
+            f"the level shifts by {shift.size:+.3g} to {named(*shift[:2])}, and the rows before "
+            f"are {'scaled' if shift.is_scaling else 'moved'} to the new level"
             for shift in repairs.shifts
         ),
         *(
-            f"the last value, {named(*jump)}, may be an outlier, and the expected one stands in"
+            f"the last value, {named(*jump[:2])}, may be an outlier, and the expected one stands in"
             for jump in repairs.last_values
         ),
     ]
@@ -123,7 +123,7 @@ def gap_notes(frame: pd.DataFrame) -> list[str]:
     """What happens to the missing values, if there are any."""
     missing = int(frame.isna().sum().sum())
     return bool(missing) * [
-        f"{missing:,} missing value(s) take the last known value as inputs, and are neither "
+        f"{missing:,} missing value(s) are filled from their past as inputs, and are neither "
         "fitted nor scored as targets."
     ]
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from .verdicts import (
     BASELINE_NAMES,
+    MOSTLY,
     against_baselines,
     baseline_list,
     gap,
@@ -27,7 +28,6 @@ _TRANSFORMS = {
     "seasonal": "the series' changes over {period} rows, and predicts the next",
     "seasonal_growth": "the series' growth over {period} rows, and predicts the next",
 }
-_MOSTLY = 0.9  # the trust from which a forecast counts as the reservoir's own
 
 
 def run_findings(result: Result) -> list[str]:
@@ -50,7 +50,8 @@ def _score(result: Result) -> list[str]:
             f"In the series' units, the error one step ahead is {in_units(result['test_rmse'])} "
             f"(root mean square), or {in_units(result['test_mae'])} (mean absolute)."
         )
-    lines.append(f"Baselines: {against_baselines(result['baselines'], result['comparisons'])}")
+    verdict = against_baselines(result["baselines"], result["comparisons"], result.get("trust", 1))
+    lines.append(f"Baselines: {verdict}")
     if result["test_nmse"] >= 1:
         lines.append("An NMSE of 1 is what the test part's own mean would score.")
     return lines
@@ -145,7 +146,7 @@ def _framing(result: Result) -> list[str]:
     lines = []
     if reading := _TRANSFORMS.get(result.get("transform", "")):
         lines.append(f"The reservoir reads {reading.format(period=result.get('period'))}.")
-    if result.get("trust", 1) < _MOSTLY:
+    if result.get("trust", 1) < MOSTLY:
         mix = _leaning(result["trust"], result.get("rule", "persistence"), _own_score(result))
         lines.append(f"By cross-validation before the test part, the one-step forecast is {mix}")
     if clipped := result["clipped_inputs"]:
@@ -184,9 +185,9 @@ def _far_step(loop: Result, step: int, targets: list[str]) -> list[str]:
     errors = dict(zip(targets, loop["rmse"][step], strict=True))
     lines = [
         f"That is an error of {in_units(errors)} in the series' units (root mean square).",
-        f"Baselines that far ahead: {against_baselines(scores, comparisons)}",
+        f"Baselines that far ahead: {against_baselines(scores, comparisons, loop['trust'][step])}",
     ]
-    if loop["trust"][step] < _MOSTLY:
+    if loop["trust"][step] < MOSTLY:
         mix = _leaning(loop["trust"][step], loop["rule"][step], loop["unshrunk_nmse"][step])
         lines.append(f"That far ahead, the forecast is {mix}")
     return lines

@@ -12,6 +12,7 @@ BASELINE_NAMES = {
     "polynomial": "polynomial on lags",
     "esn": "echo state network",
 }
+MOSTLY = 0.9  # the trust from which a forecast counts as the reservoir's own
 Comparison = dict[str, Any]
 
 
@@ -68,20 +69,26 @@ def baseline_list(scores: dict[str, float]) -> str:
     return ", ".join(f"{BASELINE_NAMES[name]} {score:.3g}" for name, score in scores.items())
 
 
-def against_baselines(scores: dict[str, float], comparisons: dict[str, Comparison]) -> str:
-    """The baselines' scores, and which of them differ from the reservoir's beyond chance."""
+def against_baselines(
+    scores: dict[str, float], comparisons: dict[str, Comparison], trust: float = 1.0
+) -> str:
+    """The baselines' scores, and which of them differ from the reservoir's beyond chance.
+
+    A forecast in which the reservoir has only the share ``trust`` is not credited to it.
+    """
+    subject = "reservoir" if trust >= MOSTLY else f"forecast ({trust:.0%} reservoir)"
     ranks = {name: ranking(comparisons[name]) for name in sorted(scores, key=scores.__getitem__)}
     better, tied = ([name for name in ranks if ranks[name] == rank] for rank in (1, 0))
     closest = (better or tied or list(ranks))[0]
     size = gap(comparisons[closest])
     if not is_finite(comparisons[closest]["margin"]):
-        verdict = "With so few test steps, these and the reservoir cannot be told apart."
+        verdict = f"With so few test steps, these and the {subject} cannot be told apart."
     elif better:
         verdict = f"A classical model is better: {BASELINE_NAMES[closest]}, by {size}."
     elif tied:
         names = listed(BASELINE_NAMES[name] for name in tied)
-        verdict = f"The reservoir cannot be told apart from {names}"
+        verdict = f"The {subject} cannot be told apart from {names}"
         verdict += f" (the difference{' from the first' * (len(tied) > 1)} is {size})."
     else:
-        verdict = f"The reservoir beats them all, and the best by {size}."
+        verdict = f"The {subject} beats them all, and the best by {size}."
     return f"{baseline_list(scores)}. {verdict}"

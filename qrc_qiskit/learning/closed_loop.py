@@ -72,12 +72,13 @@ def closed_loop(
         limits: From :func:`limits_of_loop`.
 
     Returns:
-        ``(origins, steps, columns)``.
+        ``(origins, steps, outputs)``. Only a single step may have fewer outputs than columns.
     """
     least, greatest = limits
-    generated = np.empty_like(least)
-    for step in track(range(least.shape[1]), "Generating"):
-        if step:
-            recent = np.concatenate([recent, generated[:, step - 1, None]], axis=1)[:, -memory:]
-        generated[:, step] = predict(recent, step).clip(least[:, step], greatest[:, step])
-    return generated
+    (origins, steps, outputs), known = least.shape, recent.shape[1]
+    rows = np.concatenate([recent, np.empty((origins, steps, recent.shape[2]))], axis=1)
+    for step in track(range(steps), "Generating"):
+        end = known + step
+        values = predict(rows[:, max(0, end - memory) : end], step)
+        rows[:, end, :outputs] = values.clip(least[:, step], greatest[:, step])
+    return rows[:, known:, :outputs]

@@ -22,7 +22,8 @@ class Dataset:
     """``truth[t]`` is to be predicted after ``series[t]``: 60% train, 20% validate, 20% test.
 
     In a ``forecast``, the truth is the next row of the first columns. NaN marks what is missing.
-    A dataset without ``has_test_part`` serves a last fit: 75% of it train, and 25% validate.
+    A dataset without ``has_test_part`` serves a last fit: 75% of it train, and 25% validate. Gaps are
+    filled by the season of ``gap_period`` rows, if that is over 1.
     """
 
     series: np.ndarray
@@ -30,6 +31,7 @@ class Dataset:
     forecast: bool
     input_range: tuple[float, float] | None = None
     has_test_part: bool = True
+    gap_period: int = 1
 
     def __post_init__(self) -> None:
         if len(self.series) < MIN_STEPS:
@@ -54,18 +56,18 @@ class Dataset:
         following = np.concatenate([values[1:, :outputs], np.full((1, outputs), np.nan)])
         return cls(values, following, forecast=True)
 
-    def repaired(self, repairs: Repairs) -> "Dataset":
+    def repaired(self, repairs: Repairs, gap_period: int) -> "Dataset":
         """The same forecast, of the repaired series."""
         if repairs == Repairs():
-            return self
+            return replace(self, gap_period=gap_period)
         series = repairs(self.series)
         truth = np.concatenate([series[1:, : self.truth.shape[1]], self.truth[-1:]])
-        return replace(self, series=series, truth=truth)
+        return replace(self, series=series, truth=truth, gap_period=gap_period)
 
     @cached_property
     def filled(self) -> np.ndarray:
         """The series with each gap filled from its past."""
-        return carried_forward(self.series)
+        return carried_forward(self.series, self.gap_period)
 
     @property
     def filled_outputs(self) -> np.ndarray:
@@ -123,7 +125,7 @@ class Dataset:
         lowest = None if self.input_range else tuple(seen.min(axis=0)[:outputs].tolist())
         bases = {"seasonal": season, "seasonal_growth": season and NaiveRule(season.period)}
         found: list[Framing | None] = [
-            Framing(name, outputs, base=base, lowest=lowest)
+            Framing(name, outputs, base=base, lowest=lowest, gap_period=self.gap_period)
             for name, form in FRAMINGS.items()
             if transform in ("auto", name) and suits[form.reads]
             if (base := bases.get(name, NaiveRule()))

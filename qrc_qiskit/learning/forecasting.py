@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from .._progress import announce
+from ..errors import InputError
 from .closed_loop import runaway_notes
 from .dataset import Dataset
 from .design import Scaler
 from .features import Measurement
-from .framing import Framing, carried_forward
+from .framing import Framing
 from .learners import Learner, NextFeatures
 from .model import Model, Training
 from .naive import NaiveRule
@@ -134,6 +135,13 @@ def _framings_for_whole(
     return [one for one in whole.framings("auto", season) if one and one.form.reads != "level"]
 
 
+def _require_a_season(rules: list[NaiveRule], rows: int) -> None:
+    if rows < (period := max(rule.period for rule in rules)):
+        raise InputError(
+            f"this model repeats a season of {period} rows, and the series has only {rows}"
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Forecaster:
     """A model in closed loop, with each step ahead shrunk toward a naive rule by its own share."""
@@ -143,13 +151,18 @@ class Forecaster:
 
     def forecast(self, series: np.ndarray, horizon: int) -> tuple[np.ndarray, list[str]]:
         """The values after a series' last row, ``(horizon, outputs)``, and notes on any limits."""
-        framing, series = self.model.framing, carried_forward(series)
+        framing, series = self.model.framing, self.model.filled(series)
         assert framing is not None
-        model, last = replace(self.model, framing=framing.without_floor), len(series) - 1
-        alone, is_held = model.continued(series, horizon)
-        values = shrunk(alone[None], self.shares, framing, series, np.array([last]))[0]
-        is_used = [share.trust > 0 for share in by_step(self.shares, horizon)]
-        notes = runaway_notes(is_held & is_used)
+        shares = by_step(self.shares, horizon)
+        _require_a_season([framing.base, *(one.rule for one in shares)], len(series))
+        # Steps past the last one that the model has a share in are not run, and so not paid for.
+        is_used = np.array([share.trust > 0 for share in shares])
+        alone, notes = np.zeros((horizon, framing.outputs)), []
+        if steps := len(np.trim_zeros(is_used, "b")):
+            model = replace(self.model, framing=framing.without_floor)
+            alone[:steps], is_held = model.continued(series, steps)
+            notes += runaway_notes(is_held & is_used[:steps])
+        values = shrunk(alone[None], shares, framing, series, np.array([len(series) - 1]))[0]
         floor = framing.floor(series[-1:, : framing.outputs], horizon)[0]
         if (at_floor := ((values == floor) & (floor > 0)).any(axis=1)).any():
             notes.append(

@@ -31,8 +31,8 @@ FRAMINGS = {
 }
 
 
-def carried_forward(values: np.ndarray) -> np.ndarray:
-    """Fill each gap with the last value before it."""
+def carried_forward(values: np.ndarray, period: int = 1) -> np.ndarray:
+    """Fill each gap with the last value before it, changed as it was one season earlier if any."""
     known = ~np.isnan(values)
     if known.all():
         return values
@@ -41,7 +41,13 @@ def carried_forward(values: np.ndarray) -> np.ndarray:
             "the first row has a missing value, and nothing before it to carry forward"
         )
     latest = np.maximum.accumulate(np.where(known, np.arange(len(values))[:, None], 0))
-    return np.take_along_axis(values, latest, axis=0)
+    filled = np.take_along_axis(values, latest, axis=0)
+    for row, column in np.argwhere(~known).tolist() if period > 1 else []:
+        if row > period:
+            last, then, before_then = filled[[row - 1, row - period, row - period - 1], column]
+            least = min(last, then) / 2 if min(last, then) >= 0 else -np.inf
+            filled[row, column] = max(last + then - before_then, least)
+    return filled
 
 
 def _step(kind: str, before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -65,6 +71,7 @@ class Framing:
         base: The forecast from which a difference or a growth is taken.
         rule: What the forecast leans on where the readout is not trusted.
         lowest: Each output's smallest value in training, which sets its :meth:`floor`.
+        gap_period: The period by which gaps are filled; see :func:`carried_forward`.
     """
 
     name: str
@@ -73,6 +80,7 @@ class Framing:
     base: NaiveRule = field(default_factory=NaiveRule)
     rule: NaiveRule = field(default_factory=NaiveRule)
     lowest: tuple[float, ...] | None = None
+    gap_period: int = 1
 
     @classmethod
     def from_dict(cls, record: dict[str, Any]) -> "Framing":
@@ -103,7 +111,11 @@ class Framing:
         """What the reservoir reads at each step of a series without gaps."""
         period = self.base.period  # the first one has nothing to differ from
         expected = self._base_after(series, np.arange(period - 1, len(series) - 1))
-        return _step(self.form.reads, np.concatenate([series[:period], expected]), series)
+        return self.reading(np.concatenate([series[:period], expected]), series)
+
+    def reading(self, expected: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """What the reservoir reads when ``values`` come where the base has ``expected`` others."""
+        return _step(self.form.reads, expected, values)
 
     def targets(self, series: np.ndarray, following: np.ndarray) -> np.ndarray:
         """What the readout should give when ``following`` comes next; NaN in a first season."""
@@ -121,13 +133,17 @@ class Framing:
         lowest = np.minimum(now, -1.0 if self.lowest is None else self.lowest)[:, None]
         return np.where(lowest >= 0, lowest * 0.5 ** np.arange(1, steps + 1)[:, None], -np.inf)
 
+    def change(self, expected: np.ndarray, readings: np.ndarray) -> np.ndarray:
+        """What the trusted share of the readout's outputs adds to the base's ``expected`` values."""
+        if self.form.predicts == "growth":
+            return self.trust * expected * np.expm1(readings.clip(-50, 50))
+        return self.trust * (
+            readings if self.form.predicts == "difference" else readings - expected
+        )
+
     def forecast(self, series: np.ndarray, rows: np.ndarray, readings: np.ndarray) -> np.ndarray:
         """The values after ``rows`` of a series without gaps, from the readout's outputs there."""
-        series, kind = series[:, : self.outputs], self.form.predicts
-        before, naive = self._base_after(series, rows), self.rule.paths(series, rows, 1)[:, 0]
-        if kind == "growth":
-            change = self.trust * before * np.expm1(readings.clip(-50, 50))
-        else:
-            change = self.trust * (readings if kind == "difference" else readings - before)
-        values = naive + self.trust * (before - naive) + change
+        series = series[:, : self.outputs]
+        expected, naive = self._base_after(series, rows), self.rule.paths(series, rows, 1)[:, 0]
+        values = naive + self.trust * (expected - naive) + self.change(expected, readings)
         return np.maximum(values, self.floor(series[rows])[:, 0])

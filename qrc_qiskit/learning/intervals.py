@@ -49,16 +49,18 @@ def half_widths(backtest: Backtest, errors: np.ndarray, level: float, horizon: i
             random walk's do, or as fast as they did before if that is faster.
     """
     enough = backtest.counts >= max(_LEAST_ERRORS, backtest.counts[0] / 2)
-    measured = max(1, int(enough.sum()))
-    widths = np.array(
-        [
-            [_half_width(column, level, backtest.overlap(step)) for column in errors[:, step].T]
-            for step in range(measured)
-        ]
-    )
-    widths = widths.clip(1e-300)
-    power = (np.log2(widths[-1]) - np.log2(widths[(measured - 1) // 2])).clip(0.5, 1)
-    later = np.arange(measured + 1, horizon + 1)[:, None] / measured
+    enough[0] = True
+    measured = np.flatnonzero(enough)  # regular gaps in a series leave gaps among these
+    found = [
+        [_half_width(column, level, backtest.overlap(step)) for column in errors[:, step].T]
+        for step in measured
+    ]
+    last = measured[-1] + 1
+    widths = np.column_stack(
+        [np.interp(np.arange(last), measured, column) for column in np.transpose(found)]
+    ).clip(1e-300)
+    power = (np.log2(widths[-1]) - np.log2(widths[(last - 1) // 2])).clip(0.5, 1)
+    later = np.arange(last + 1, horizon + 1)[:, None] / last
     return np.concatenate([widths, widths.max(axis=0) * later**power])[:horizon]
 
 

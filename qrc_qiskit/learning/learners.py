@@ -10,6 +10,7 @@ from .closed_loop import closed_loop, limits_of_loop
 from .dataset import Dataset
 from .design import Scaler
 from .framing import Framing
+from .problem import Problem
 from .readouts import Fitter, Readout
 
 _FOLDS = 5
@@ -57,9 +58,13 @@ class Learner:
         return self.dataset.decoded(framing or self.framing, self.readout(self.deployed))
 
     @cached_property
+    def _problem(self) -> Problem:
+        return self.dataset.problem(self.framing)
+
+    @cached_property
     def _folds(self) -> list[tuple[int, Readout]]:
         """The last row of each stretch of the seen rows, with a fit to the other stretches."""
-        targets, ridge = self.dataset.problem(self.framing).targets, self.readout.ridge
+        targets, ridge = self._problem.targets, self.readout.ridge
         return [
             (
                 fold[-1],
@@ -90,17 +95,23 @@ class Learner:
         limits = limits_of_loop(series, origins, steps, self.scaler, framing)
         if steps == 1:  # from every row of a long series, whose windows would fill the memory
             return first[:, None].clip(*limits)
-        next_features, memory = self.continuation(origins), self.window + framing.base.lookback
+        next_features, memory = self.continuation(origins), framing.base.lookback
+        recent = _rows_up_to(origins, memory, series)
+        inputs = _rows_up_to(origins, self.window, self._problem.inputs)
+        expected = framing.base.following(recent)
 
         def predict(recent: np.ndarray, step: int) -> np.ndarray:
+            nonlocal inputs, expected
             if step == 0:
                 return first
-            end_to_end = recent.reshape(-1, recent.shape[2])
-            inputs = framing.inputs(end_to_end).reshape(recent.shape)[:, -self.window :]
+            newest = framing.reading(expected, recent[:, -1])
+            inputs = np.concatenate([inputs[:, 1:], newest[:, None]], axis=1)
+            expected = framing.base.following(recent)
             readings = self._held_out_readings(origins, next_features(inputs, step))
-            return framing.forecast(
-                end_to_end, np.arange(memory - 1, len(end_to_end), memory), readings
-            )
+            return expected + framing.change(expected, readings)
 
-        recent = series[(origins[:, None] + np.arange(1 - memory, 1)).clip(0)]
         return closed_loop(recent, predict, memory, limits)
+
+
+def _rows_up_to(origins: np.ndarray, count: int, table: np.ndarray) -> np.ndarray:
+    return table[(origins[:, None] + np.arange(1 - count, 1)).clip(0)]

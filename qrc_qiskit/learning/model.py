@@ -104,12 +104,16 @@ class Model:
             update={"shots": None if shots == math.inf else int(shots)}
         )
 
+    def filled(self, series: np.ndarray) -> np.ndarray:
+        """A series with its gaps filled as they were in training."""
+        return carried_forward(series, self.framing.gap_period if self.framing else 1)
+
     def _framed(self, series: np.ndarray) -> np.ndarray:
         return self.framing.inputs(series) if self.framing else series
 
     def clipped(self, series: np.ndarray, first: int = 0) -> int:
         """How many inputs lie outside the fitted range, from row ``first`` on."""
-        return self.design.scaler.clipped(self._framed(carried_forward(series))[first:])
+        return self.design.scaler.clipped(self._framed(self.filled(series))[first:])
 
     def features(self, series: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Measure the reservoir at ``rows`` of a series without gaps."""
@@ -147,14 +151,14 @@ class Model:
 
     def predict(self, series: np.ndarray, first: int = 0) -> np.ndarray:
         """One step from true inputs, for each row from ``first``; earlier rows are history."""
-        series, rows = carried_forward(series), np.arange(first, len(series))
+        series, rows = self.filled(series), np.arange(first, len(series))
         return self.outputs(self.features(series, rows), series, rows)
 
     def generate(self, series: np.ndarray, steps: int) -> np.ndarray:
         """Continue a series in closed loop, as ``(steps, outputs)``.
 
         This equals calling :meth:`predict` for the last row and appending its value, again and
-        again, in simulation down to the shots. Only a loop that runs away differs: it is held at
+        again, but for the noise of the shots. Only a loop that runs away differs: it is held at
         the limits of :func:`limits_of_loop`, with a warning.
         """
         generated, is_held = self.continued(series, steps)
@@ -174,15 +178,13 @@ class Model:
                 f"closed-loop generation feeds outputs back as inputs, but the model has "
                 f"{series.shape[1]} input(s) and {len(self.readout.intercept)} output(s)"
             )
-        series, steps, measure = carried_forward(series), whole("steps", steps), self.measurer()
-        on_device = resolve_backend(self.deployment.backend).provider is not None
+        series, steps, measure = self.filled(series), whole("steps", steps), self.measurer()
 
         def predict(recent: np.ndarray, step: int) -> np.ndarray:
-            # A row's number keys its shots, so rows that are never read go before the recent ones.
-            # A device is sent all of them, and gets only enough to tell one step from the next.
+            # A row's number keys its shots, so rows that are never read go before the recent ones,
+            # to give each step fresh shots. A history that is still short has no room for them.
             known = recent[0]
-            unread = len(series) + step - len(known)
-            unread = step if on_device and len(known) == self.memory else unread
+            unread = step if len(known) == self.memory else 0
             inputs = np.pad(self._framed(known), ((unread, 0), (0, 0)), mode="edge")
             features = measure(inputs, np.array([len(inputs) - 1]), steps - step)
             return self.outputs(features, known, np.array([len(known) - 1]))

@@ -64,6 +64,16 @@ class NaiveRule:
         drift = (sums[ends] - sums[ends - counts]) / counts.clip(1)[:, None]
         return values + seasons[:, None] * drift[:, None]
 
+    def following(self, recent: np.ndarray) -> np.ndarray:
+        """One step after several histories, ``(origins, rows, columns)``, of ``lookback`` rows."""
+        period, count = self.period, self.drift_steps
+        values = recent[:, -period::-period][:, : self.seasons].mean(axis=1)
+        if not count:
+            return values
+        # In the sum of the latest changes, all rows cancel but one season at either end.
+        change = recent[:, -period:].sum(axis=1) - recent[:, -count - period : -count].sum(axis=1)
+        return values + change / count
+
     def _seasonal_means(self, series: np.ndarray) -> np.ndarray:
         """The mean of each row and those at the same place in the seasons before it."""
         if self.seasons == 1:

@@ -99,18 +99,18 @@ def outlook(
     dataset, forecaster = calibration.learner.dataset, Forecaster(model, calibration.shares)
     outputs, (values, notes) = dataset.filled_outputs, forecaster.forecast(dataset.filled, horizon)
     # After a late jump, the series may stay where it has jumped to, or go on as if it had not.
-    undone = [(row, column, -size) for row, column, size in repairs.shifts]
+    undone = [jump._replace(size=-jump.size) for jump in repairs.shifts]
     low, high, jumps = values.copy(), values.copy(), []
-    for row, column, size in (*undone, *repairs.last_values):
-        if row >= len(outputs) - _UNSETTLED_ROWS and column < values.shape[1]:
+    for row, column, size, _ in (*undone, *repairs.last_values):
+        if row >= len(outputs) - _UNSETTLED_ROWS:
             (high if size > 0 else low)[:, column] += size
             jumps.append(row)
     if (surprise := _surprise(calibration)) is not None:
         jumps.append(surprise)
     if jumps:
         since = outputs[min(jumps) - 1 :].copy()
-        for _, column, size in repairs.last_values:
-            since[-1, column : column + 1] += size
+        for jump in repairs.last_values:
+            since[-1, jump.column] += jump.size
         low, high = np.minimum(low, since.min(axis=0)), np.maximum(high, since.max(axis=0))
     margins = calibration.margins(values, level)
     floor = np.where(outputs.min(axis=0) >= 0, values.clip(None, 0), -np.inf)

@@ -1,7 +1,7 @@
 """Outliers and shifts of level, which would otherwise set the inputs' range and rule the fit."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,26 +12,38 @@ _SURROUNDINGS = 20
 _MOST_OUTLIERS = 0.01  # of the rows
 _MOST_SHIFTS = 2
 _LEAST_SEASONS = 4
+_LASTING_ROWS = 28  # longer than a holiday
+_LASTING_SHARE = 0.6  # of a jump, that must last for it to be a shift
+_EVEN_SPACING = 0.04  # Black Friday moves by a week in a year
+
+
+class Jump(NamedTuple):
+    """A change of ``size`` beyond the expected one, by which a series is scaled or else moved."""
+
+    row: int
+    column: int
+    size: float
+    is_scaling: bool = False
 
 
 @dataclass(frozen=True)
 class Repairs:
     """The rare events of a series that a forecast should not learn from.
 
-    A column with many such events gets no repair, because they then belong to it.
+    Events that are frequent, or that come round regularly, belong to the series and are left alone.
 
     Attributes:
         outliers: The (row, column) of each value that leaves the course to which the series then
             returns. It counts as missing.
-        shifts: The (row, column, size) of each jump after which the series stays at a new level.
-            The rows before it are moved to that level.
-        last_values: The (row, column, size) of each jump in the last row. Nothing shows yet which
-            of the two it is, so the value that was to be expected stands in.
+        shifts: The jumps after which the series stays at a new level. The rows before each are
+            brought to that level.
+        last_values: The jumps in the last row. Nothing shows yet which of the two they are, so the
+            value that was to be expected stands in.
     """
 
     outliers: tuple[tuple[int, int], ...] = ()
-    shifts: tuple[tuple[int, int, float], ...] = ()
-    last_values: tuple[tuple[int, int, float], ...] = ()
+    shifts: tuple[Jump, ...] = ()
+    last_values: tuple[Jump, ...] = ()
 
     @classmethod
     def find(cls, series: np.ndarray, period: int | None, *, is_whole: bool = True) -> "Repairs":
@@ -45,19 +57,23 @@ class Repairs:
         outliers, jumps = [], []
         for column in range(series.shape[1]):
             values = pd.Series(series[:, column]).dropna()
-            rows = _outlying_rows(values)
+            rows = _outlying_rows(values, period)
             outliers += [(row, column) for row in rows]
-            jumps += [(row, column, size) for row, size in _jumps(values.drop(rows), period)]
+            jumps += _jumps(values.drop(rows), column, period)
         return cls(
             tuple(outliers),
-            tuple(jump for jump in jumps if jump[0] < len(series) - 1),
-            tuple(jump for jump in jumps if jump[0] == len(series) - 1 and is_whole),
+            tuple(jump for jump in jumps if jump.row < len(series) - 1),
+            tuple(jump for jump in jumps if jump.row == len(series) - 1 and is_whole),
         )
 
     @classmethod
     def from_dict(cls, record: dict[str, Any]) -> "Repairs":
         """Invert ``dataclasses.asdict``."""
-        return cls(**{name: tuple(map(tuple, events)) for name, events in record.items()})
+        shifts, last_values = (
+            tuple(Jump(*jump) for jump in record.get(name, ()))
+            for name in ("shifts", "last_values")
+        )
+        return cls(tuple(map(tuple, record.get("outliers", ()))), shifts, last_values)
 
     def __call__(self, series: np.ndarray) -> np.ndarray:
         """The repaired series."""
@@ -66,15 +82,14 @@ class Repairs:
             series[row, column] = np.nan
         # A gap is filled from its past, but the first row has none.
         series[0] = series[(~np.isnan(series)).argmax(axis=0), np.arange(series.shape[1])]
-        for row, column, size in self.last_values:
-            series[row, column] -= size
-        for row, column, size in self.shifts:
-            past, level = series[:row, column], series[row, column]
-            # A fall must not make the past of a series such as a count negative.
-            if 0 <= np.nanmin(past) <= -size and level >= 0:
-                past *= level / (level - size) or 1
+        for jump in self.last_values:
+            series[jump.row, jump.column] -= jump.size
+        for jump in self.shifts:
+            past, level = series[: jump.row, jump.column], series[jump.row, jump.column]
+            if jump.is_scaling:
+                past *= level / (level - jump.size)
             else:
-                past += size
+                past += jump.size
         return series
 
 
@@ -90,7 +105,7 @@ def _far_out(sizes: pd.Series, changes: pd.Series, most: float) -> list[int]:
     return far.index.tolist() if len(far) <= most else []
 
 
-def _outlying_rows(values: pd.Series) -> list[int]:
+def _outlying_rows(values: pd.Series, period: int | None) -> list[int]:
     above_past, above_future = (
         (side - side.rolling(_NEIGHBOURS, min_periods=1, closed="left").median()).sort_index()
         for side in (values, values[::-1])
@@ -98,11 +113,24 @@ def _outlying_rows(values: pd.Series) -> list[int]:
     above_past = above_past.fillna(above_future)
     sizes = np.minimum(above_past.abs(), above_future.abs())
     sizes = sizes.where(np.sign(above_past) == np.sign(above_future))
-    return _far_out(sizes, values.diff(), max(2, _MOST_OUTLIERS * len(values)))
+    rows = _far_out(sizes, values.diff(), max(2, _MOST_OUTLIERS * len(values)))
+    peaks = [row for row in rows if above_past[row] > 0]
+    regular = _recurring(peaks, period) | _recurring(sorted({*rows} - {*peaks}), period)
+    return [row for row in rows if row not in regular]
 
 
-def _jumps(values: pd.Series, period: int | None) -> list[tuple[int, float]]:
-    """Changes that lie far from the usual one at that place in the season, and by how much."""
+def _recurring(rows: list[int], period: int | None) -> set[int]:
+    """Those of ascending rows that lie one season apart, or of which most are evenly spaced."""
+    found = {row for row in rows if period and {row - period, row + period} & {*rows}}
+    firsts = [row for row in rows if row - 1 not in rows]
+    gaps = np.diff(firsts)
+    if len(gaps) > 1 and np.isclose(gaps, np.median(gaps), rtol=_EVEN_SPACING).mean() > 0.5:
+        return set(rows)
+    return found
+
+
+def _jumps(values: pd.Series, column: int, period: int | None) -> list[Jump]:
+    """Changes that lie far from the usual one at that place in the season, and that last."""
     changes = values.diff()
     if period is None or len(values) < _LEAST_SEASONS * period:
         period = 1
@@ -110,5 +138,29 @@ def _jumps(values: pd.Series, period: int | None) -> list[tuple[int, float]]:
     # Over a gap, a large change is no surprise.
     sizes = surprises.abs().where(values.index.diff() == 1)
     rounding = 1e-9 * values.abs().max()
-    rows = _far_out(sizes, surprises.where(sizes > rounding, 0), _MOST_SHIFTS)
-    return [(row, float(surprises[row])) for row in rows]
+    level, found = surprises.fillna(0).cumsum(), []
+    for row in _far_out(sizes, surprises.where(sizes > rounding, 0), _MOST_SHIFTS):
+        before, after = level.loc[row - _LASTING_ROWS : row - 1], level.loc[row:][:_LASTING_ROWS]
+        size = float(surprises[row])
+        is_lasting = (after.median() - before.median()) / size > _LASTING_SHARE
+        # A series such as a count that stops at zero has no new level for its past.
+        has_stopped = values.min() == 0 and len(after) > 1 and not values.loc[row:].any()
+        if is_lasting and not has_stopped:
+            found.append(Jump(row, column, size, _is_scaling(values, row, size, period)))
+    return found
+
+
+def _is_scaling(values: pd.Series, row: int, size: float, period: int) -> bool:
+    """Whether a series that is never negative has been multiplied, its usual changes included."""
+    level = values[row]
+    if values.min() < 0 or min(level, level - size) <= 0:
+        return False
+    if values.loc[: row - 1].min() + size <= 0:  # moving the past would make it negative
+        return True
+    changes = values.diff().abs()
+    after = changes.loc[row + 1 : row + max(period, _LASTING_ROWS)]
+    seasons_back = period * (len(after) // period + 1)
+    before = changes.reindex(after.index - seasons_back)
+    if len(after) < _NEIGHBOURS or not (after.mean() > 0 and before.mean() > 0):
+        return False
+    return bool(np.log(after.mean() / before.mean()) / np.log(level / (level - size)) > 0.5)

@@ -96,6 +96,8 @@ def choose_shares(
     for step, rule in enumerate(rules):
         known = ~np.isnan(misses[:, step, 0])
         missed, departure = misses[known, step], departures[known, step]
+        if not known.any():  # a gap follows every origin by so many rows
+            shares[step] = shares[step - 1]
         if not departure.any():
             continue
         size = np.square(departure).mean()

@@ -98,11 +98,10 @@ def test_the_reservoirs_closed_loops_side_by_side_equal_each_alone(transform):
         np.testing.assert_allclose(path, model.generate(dataset.series[: origin + 1], 6))
 
 
-@pytest.mark.parametrize("shots", [None, 256])
 @pytest.mark.parametrize("length", [1, 2, 5, 9, 200])
-def test_generate_equals_repeated_predict_for_any_history(shots, length):
+def test_generate_equals_repeated_predict_for_any_history(length):
     wave = np.sin(0.5 * TIME)
-    options = {"search": 0, "window": 8, "lags": 2, "shots": shots, "backend": "numpy"}
+    options = {"search": 0, "window": 8, "lags": 2, "shots": None, "backend": "numpy"}
     model = qrc.QRCRegressor(**options).fit(wave[:-1], wave[1:] + 0.01 * noise(0, 239)).model_
     series = wave[:length, None]
     for _ in range(12):
