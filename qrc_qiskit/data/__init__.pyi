@@ -1,4 +1,4 @@
-from .dates import next_times as next_times
+from .calendars import next_times as next_times
 from .files import read_columns as read_columns
 from .files import read_series as read_series
 from .options import ReadOptions as ReadOptions

@@ -42,31 +42,36 @@ def plain_numbers(cells: pd.Series) -> pd.Series:
     return pd.Series(values, cells.index, float).replace([np.inf, -np.inf], np.nan)
 
 
-def to_numbers(cells: pd.Series, options: ReadOptions, evidence: set[str]) -> pd.Series:
-    """A column's values, NaN where missing. ``evidence`` is the file's likely decimal marks."""
+def to_numbers(cells: pd.Series, options: ReadOptions, has_commas: bool) -> pd.Series:
+    """A column's values, NaN where missing. In a file that ``has_commas``, 1.234 may be 1234."""
     text = cells[~cells.map(str.lower).isin({*MISSING, *map(str.lower, texts(options.missing))})]
-    with suppress(ValueError):  # most files hold plain numbers, which convert quickly
-        text = text if "," in (options.decimal, *evidence) else text.astype(float)
-    if text.dtype != float:
-        bare = text.map(_bare).astype(object)
-        fits = {mark: bare.map(style.fullmatch).notna() for mark, style in _STYLES.items()}
-        point = options.decimal or max(fits, key=lambda mark: (fits[mark].sum(), mark in evidence))
-        if not options.decimal and all(fit.all() for fit in fits.values()) and len(evidence) != 1:
-            advice = f"give the decimal mark, as {option('decimal', ',')} or '.'"
-            refuse(text, bare.str.contains("[.,]"), f"has a decimal or a thousands mark; {advice}")
-        if len(odd := text[~fits[point]]):
-            advice = f"if it marks a missing value, pass {_also_missing(options, odd.iloc[0])}"
-            refuse(text, ~fits[point], f"is not a number like the others; correct it or, {advice}")
-        if not (percent := text.str.contains("%", regex=False)).all():
-            refuse(text, percent, "is a percentage, unlike other values; write all in one way")
-        text = bare.str.replace("," if point == "." else ".", "").str.replace(",", ".")
-    values = text.astype(float).reindex(cells.index)
+    if not has_commas and options.decimal != ",":
+        with suppress(ValueError):  # most files hold plain numbers, which convert quickly
+            text = text.astype(float)
+    values = text if text.dtype == float else _spelled_numbers(text, options)
     refuse(cells, np.isinf(values), "is not finite")
-    return values
+    return values.reindex(cells.index)
+
+
+def _spelled_numbers(cells: pd.Series, options: ReadOptions) -> pd.Series:
+    bare = cells.map(_bare).astype(object)
+    fits = {mark: bare.map(style.fullmatch).notna() for mark, style in _STYLES.items()}
+    point = options.decimal or max(fits, key=lambda mark: fits[mark].sum())
+    if not options.decimal and fits["."].all() and fits[","].all():
+        advice = f"give the decimal mark, as {option('decimal', ',')} or '.'"
+        refuse(cells, bare.str.contains("[.,]"), f"has a decimal or a thousands mark; {advice}")
+    if not fits[point].all():
+        advice = f"if it marks a gap, pass {_also_missing(options, cells[fits[point].idxmin()])}"
+        refuse(
+            cells, ~fits[point], f"is not a number; correct it, or choose another column; {advice}"
+        )
+    is_percent = cells.str.contains("%", regex=False)
+    refuse(cells, is_percent & ~is_percent.all(), "is a percentage, unlike others; write all alike")
+    return bare.str.replace("," if point == "." else ".", "").str.replace(",", ".").astype(float)
 
 
 def _also_missing(options: ReadOptions, mark: str | float) -> str:
-    return option("missing", [*given, mark] if (given := texts(options.missing)) else mark)
+    return option("missing", mark if options.missing is None else [*texts(options.missing), mark])
 
 
 def without_marks(values: pd.Series, options: ReadOptions) -> pd.Series:

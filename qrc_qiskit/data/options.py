@@ -76,5 +76,5 @@ def option(name: str, value: object) -> str:
 def refuse(cells: pd.Series, bad: pd.Series, fault: str) -> None:
     """Stop at the first bad cell, if there is one, and say where it is."""
     if bad.any():
-        place = f"{cells.index.name} {bad.idxmax()}"
-        raise InputError(f"{place}: {cells[bad.idxmax()]!r} in column {cells.name!r} {fault}")
+        line = bad.idxmax()
+        raise InputError(f"line {line}: {cells[line]!r} in column {cells.name!r} {fault}")

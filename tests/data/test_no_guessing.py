@@ -184,8 +184,10 @@ def test_unnamed_years_months_and_days(read, start, frequency, layout):
 
 def test_times_in_named_parts(read):
     hours = pd.date_range("2020-01-31 20:00", periods=24, freq="h")
-    for header, layout in (("date,hour", "%Y-%m-%d,%H"), ("year,month,day,hour", "%Y,%b,%d,%H")):
-        assert list(read(table(f"{header},y", hours.strftime(layout), Y)).index) == list(hours)
+    text = table("year,month,day,hour,y", hours.strftime("%Y,%b,%d,%H"), Y)
+    assert list(read(text).index) == list(hours)
+    text = table("date,hour,y", hours.strftime("%Y-%m-%d,%H"), Y)
+    assert following_advice(read, text, "line 3 repeats the time")[0].tolist() == Y
 
 
 LONG_FILES = {
@@ -227,7 +229,7 @@ def test_the_flags_in_the_advice_work_as_printed(tmp_path):
               np.sin(np.arange(320) / 3).round(3))
     )  # fmt: skip
     with pytest.raises(InputError) as refusal:
-        qrc.read_series(path)
+        qrc.read_series(path, where="a=x 1")
     flags = shlex.split(re.search(r"\((--.*)\)", str(refusal.value))[1])
     assert flags == ["--where", "a=x 1", "--where", "b=n"]
     arguments = ["forecast", str(path), "--qubits", "2", "--out", str(tmp_path / "run"), *flags]
@@ -245,11 +247,10 @@ def test_series_that_run_along_the_rows(read, times, column):
     text = '"Data Source","WDI",\n\n' + "".join(
         '"' + '","'.join(map(str, r)) + '",\n' for r in rows
     )
-    with pytest.raises(InputError, match="run along the rows, so name no column"):
+    with pytest.raises(InputError, match="run along the rows, under line 3; transpose"):
         read(text, column)
-    assert following_advice(read, text, "along the rows")[0].tolist() == Y
-    series = read(text, where="Code=PER")
-    assert (series.tolist(), str(series.index[0])[:4]) == (BIG, str(times[0])[:4])
+    years = [str(time).partition(" [")[0] for time in times]
+    assert read(table("time,KOR,PER", years, Y, BIG), "PER").tolist() == BIG
 
 
 def test_values_or_names_that_resemble_years_do_not_turn_a_table(read):
@@ -270,7 +271,7 @@ def test_a_repeated_hour_when_clocks_go_back(read):
     times = pd.date_range("2023-10-28 20:00", periods=24, freq="h", tz="Europe/Berlin")
     naive = table("time,y", times.tz_localize(None), Y)
     assert following_advice(read, naive, "line 9 repeats the time")[0].tolist() == Y
-    with pytest.raises(InputError, match=r"^(?!.*--time)"):  # that would read it backwards
+    with pytest.raises(InputError, match=r"^(?!.*--time none)"):  # that would read it backwards
         read(table("time,y", times.tz_localize(None)[::-1], Y))
     for order in (1, -1):
         series = read(table("time,y", times[::order], Y[::order]))
@@ -280,12 +281,14 @@ def test_a_repeated_hour_when_clocks_go_back(read):
         read(table("time,y", times, Y) + "2023-10-29 19:00:00,100\n")
 
 
-def test_rows_are_sorted_unasked_only_if_they_then_form_a_calendar(read):
+def test_shuffled_rows_are_sorted_only_on_request(read):
     order = np.random.default_rng(0).permutation(24)
-    assert read(table("date,y", np.array(DAYS)[order], np.array(Y)[order])).tolist() == Y
     uneven = np.cumsum(np.arange(24))
-    text = table("time,y", uneven[order], np.array(Y)[order])
-    assert following_advice(read, text, "out of order")[0].tolist() == Y
+    for times in (np.array(DAYS), uneven):
+        text = table("time,y", times[order], np.array(Y)[order])
+        with pytest.raises(InputError, match=r"out of order.*name the times with --time"):
+            read(text)
+        assert read(text, time="time").tolist() == Y
     text = table("seconds,y", uneven[::-1], Y[::-1])
     assert following_advice(read, text, "newest first", column="y")[0].tolist() == Y
 
@@ -329,3 +332,23 @@ def test_damaged_files(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=name):
         qrc.read_series(tmp_path / name)
+
+
+def test_a_harmless_extra_column_is_no_cause_for_refusal(read):
+    days = pd.to_datetime(DAYS[:24])
+    extras = {
+        "station": [72503] * 24,
+        "weekday": days.day_name(),
+        "season": ["winter"] * 12 + ["spring"] * 12,
+        "level": ["high" if value > 100 else "low" for value in Y],
+        "year": days.year,
+    }
+    for name, cells in extras.items():
+        assert read(table(f"date,{name},y", DAYS[:24], cells, Y)).tolist() == Y
+
+
+def test_a_comment_is_a_header_only_if_it_fits_the_rows(read):
+    assert read("# a y\n" + table("", BIG, Y, separator=" "), "y").tolist() == Y
+    for text in ("# note\n7,5\n3,25\n", "# time of day\n3.5 7\n4.5 9\n7.5 8\n"):
+        with pytest.raises(InputError, match="several series"):
+            read(text)
