@@ -37,12 +37,16 @@ def _next_numbers(index: pd.Index, count: int) -> pd.Index | None:
 def _next_dates(index: pd.DatetimeIndex, count: int) -> pd.DatetimeIndex | None:
     recent = index[-max(400, (index > index[-1] - 35 * _DAY).sum()) :]
     step = recent.diff().to_series().mode()[0]
+    wall = recent.tz_localize(None)
+    days = wall[-1] + (wall - wall[-1]).round("D")
+    if index.tz and step > 0.9 * _DAY and abs(days - wall).max() <= _DAY / 24:
+        ahead = next_times(days, count)  # days follow the wall clock when the offset changes
+        return None if ahead is None else ahead.tz_localize(index.tz, True, "shift_forward")
     months = max(1, round(step / _DAY / 30.44))
     monthly = [f"{months}{anchor}" for anchor in ("MS", "ME", "BMS", "BME")]
     usual = [*monthly, pd.DateOffset(months=months), "SMS", "SME"] if step > 12 * _DAY else ["B"]
-    even = step if step % _DAY else f"{step.days}D"  # days follow the wall clock
     is_dense = recent[-1] - recent[0] < 9 * len(recent) * step  # or the search would be vast
-    for calendar in (pd.DatetimeIndex(recent, freq="infer").freq, *usual, even, "bh"):
+    for calendar in (pd.DatetimeIndex(recent, freq="infer").freq, *usual, step, "bh"):
         if calendar and is_dense and _fits(recent, calendar):
             return pd.date_range(recent[-1], periods=count + 1, freq=calendar)[1:]
     return None

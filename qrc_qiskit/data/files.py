@@ -120,6 +120,10 @@ def _in_order(frame: pd.DataFrame, lines: pd.Index, may_sort: bool, notes: list)
         raise InputError(f"{fault}. {SECOND_TABLE}; {advice}")
     if not is_rising.all():
         notes.append("The rows were not oldest first, and are sorted by time.")
+    steps = np.diff(np.sort(getattr(times, "asi8", times)))
+    gaps = (steps > 1.5 * np.median(steps)).sum()
+    if gaps:
+        notes.append(f"The times jump at {gaps:,} place(s), as over weekends; each row is a step.")
     return frame.sort_index()
 
 

@@ -11,13 +11,14 @@ from .times import TIME_NAMES, TIME_SHAPE
 
 SECOND_TABLE = "If a second table starts there, move it to a file of its own"
 _UNIT = re.compile(r"|[\[(].*[\])]|\W*\w{0,3}(/\w+)?|[ymdYMD/.-]+")
-_TOTAL = r"(?i)((grand )?totals?|sum(me)?|gesamt|mean|average)\b"
+_TOTAL = r"(?i)((grand )?totals?|sum(me)?|gesamt|mean|average)\b|\D+:\B"
 _KINDS: dict = {  # a cell is of the first kind that it passes for
     "blank": lambda cell: cell.lower().replace("1", "0") in MISSING,
     "number": decimal_marks,
     "time": TIME_SHAPE.fullmatch,
     "typo": re.compile(r"(?i)([-+<>~]|about |ca\. )?([\d.,]+\S*|inf(inity)?)|\d+\W\d.*").fullmatch,
-    "note": re.compile(_TOTAL + r"|\D+:\B|\S+ \S+ \S|[-=*`]{3}").match,
+    "total": re.compile(_TOTAL).match,
+    "prose": re.compile(r"\S+ \S+ \S|[-=*`]{3}").match,
     "text": bool,
 }
 
@@ -55,7 +56,7 @@ def _refuse_times_across(rows: pd.DataFrame) -> None:
     wide = rows[widths > widths.max() / 2]
     dates = wide.map(TIME_SHAPE.fullmatch).notna().sum(axis=1)
     years = plain_numbers(wide.iloc[0].str.replace(r" \[YR\d+\]$", "", regex=True)).dropna()
-    are_years = len(years) > 3 and years.isin(range(1600, 2200)).all()
+    are_years = years.nunique() > 3 and years.isin(range(1600, 2200)).all()
     if (dates.iloc[0] > 3 or (are_years and years.diff().nunique() == 1)) and not dates[1:2].any():
         advice = "transpose the table, so that the times go down its first column"
         raise InputError(f"the series run along the rows, under line {wide.index[0]}; {advice}")
@@ -68,17 +69,17 @@ def _above_and_body(grid: pd.DataFrame, found: pd.DataFrame, kinds: pd.Series) -
     lead = typed.eq("time").idxmax()  # the first column of times, or else of numbers
     # A mistyped number or date is data, so that it gets an error and is never skipped.
     has_data = found[typed.index].eq(list(typed)).any(axis=1) | (found[lead] == "typo")
-    is_note = (found[lead] == "note") | (~has_data & (found.eq("note").any(axis=1) | is_dated))
+    is_note = ~has_data & (found.isin(["total", "prose"]).any(axis=1) | is_dated)
     is_heading = ~has_data & found[typed.index].ne("blank").any(axis=1)
 
-    start = (has_data & ~found[lead].isin(["note", "text"])).idxmax()
+    start = (has_data & ~found[lead].isin(["total", "prose", "text"])).idxmax()
     head = grid.loc[found.loc[:start].index]
     is_units = ~has_data[head.index] & (head[0] == "")  # such as "-" under a name
     is_above = (is_heading | is_note)[head.index] | is_units | head[lead].str.fullmatch(TIME_NAMES)
     is_above.iloc[0] |= _has_pandas_names(grid.loc[found.index[:200]], kinds)
     top = max(head.index[is_above], default=0)
 
-    below = is_note.loc[top + 1 :]
+    below = (is_note | (found[lead] == "total")).loc[top + 1 :]
     body = grid.loc[
         min(below.index[:1], default=top + 1) : max(below.index[~below][-1:], default=top)
     ]

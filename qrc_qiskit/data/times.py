@@ -44,7 +44,6 @@ _SPELLINGS = (  # how the columns of these roles spell a time together, best fir
     ("year", "-", "month", "-", "day"),
     ("year", "M", "month"),
     ("year", "Q", "quarter"),
-    ("clock",),
 )
 
 
@@ -116,7 +115,7 @@ def own_times(table: pd.DataFrame, chosen: list[str], roles: dict, time: str | N
     for before, name in pairwise(names[: max(map(names.index, chosen))]):
         earlier = [roles.get(other) for other in names[: names.index(name)]]
         is_rival = roles.get(name) in earlier or (any(earlier) and not any(table[before]))
-        if name in roles and before not in roles and is_rival:
+        if roles.get(name, "row") != "row" and before not in roles and is_rival:
             advice = f"name the times of your series, as with {option('time', name)}"
             raise InputError(f"column {name!r} may begin a second table; {advice}")
     return roles
@@ -127,8 +126,8 @@ def read_times(table: pd.DataFrame, roles: dict[str, str], dayfirst: bool | None
     cells = {role: table[name] for name, role in reversed(roles.items())}
     spelling = next((parts for parts in _SPELLINGS if set(parts[::2]) <= set(cells)), None)
     if not spelling:
-        role = next(role for role in ("year", "step", "row", *cells) if role in cells)
-        return _from_numbers(cells[role])
+        role = next(role for role in ("year", "clock", "step", "row", *cells) if role in cells)
+        return _dates(cells[role], dayfirst) if role == "clock" else _from_numbers(cells[role])
     parts = [cells.get(part, part) for part in spelling]
     if spelling[0] == "year":
         parts[::2] = [_calendar_numbers(part).map("{:02g}".format) for part in parts[::2]]

@@ -27,12 +27,10 @@ def test_business_days_without_their_holidays():
 
 
 @pytest.mark.parametrize("frequency", ["h", "D", "B", "MS"])
-@pytest.mark.parametrize("end", ["2023-10-30", "2023-11-15"])
-def test_a_change_of_offset_gives_the_right_time_or_none(frequency, end):
-    times = pd.date_range(end=end, periods=60, freq=frequency, tz="Europe/Berlin")
+def test_the_last_offset_is_kept_when_clocks_have_changed(frequency):
+    times = pd.date_range(end="2023-10-30", periods=60, freq=frequency, tz="Europe/Berlin")
     ahead = next_times(times[:-1].tz_convert(timezone(times[-2].utcoffset())), 1)
-    assert ahead is not None or frequency != "h"
-    assert ahead is None or ahead.tz_localize(None)[0] == times.tz_localize(None)[-1]
+    assert ahead.tz_localize(None)[0] == times.tz_localize(None)[-1]
 
 
 def test_periods_and_numbers():

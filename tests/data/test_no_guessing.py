@@ -95,6 +95,10 @@ def test_a_last_row_that_may_be_data_is_asked_about(read):
     for text in (table("y", Y) + "error\n", table("date,y", DAYS[:24], Y) + "today,101\n"):
         with pytest.raises(InputError, match="line 26"):
             read(text)
+    with pytest.raises(InputError, match="line 26: 'end of March'"):
+        read(table("date,y", DAYS[:24], Y) + "end of March,101\n")
+    with pytest.raises(InputError, match="line 2: 'Total'"):
+        read(table("date,y", ["Total", *DAYS[:23]], Y))
     with pytest.raises(InputError, match="line 2: 'about 99'"):
         read(table("y", ["about 99", *Y]))
     with pytest.raises(InputError, match="line 1: 'unknown'"):
