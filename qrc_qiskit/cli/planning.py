@@ -4,14 +4,15 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from .. import experiments
+from .. import experiments, learning
 from ..errors import InputError
 from .common import Folder, Json, show
 
 _SHOT_COUNTS = (16, 64, 256, 1024, 4096, 16384)
+_FAR_APART = 2.5
 
 
-def _measured_lines(measured: dict[str, Any]) -> list[str]:
+def _measured_lines(measured: dict[str, Any], planner: "learning.ShotPlanner") -> list[str]:
     if not measured:
         return []
     taken = f"at {measured['shots']:,} shots" if measured["shots"] else "as it is deployed"
@@ -21,10 +22,14 @@ def _measured_lines(measured: dict[str, Any]) -> list[str]:
             f", and {measured['rung_test_nmse']:.3g} without shot noise (the ladder's rung "
             f'"{measured["rung"]}")'
         )
-    return [
-        f"Measured on this run's {measured['test_steps']:,} test steps: {scores}.",
-        "One test part's score scatters around the expectation, by more than the ranges show.",
-    ]
+    verdict = "One test part's score scatters around the expectation, by more than the ranges show."
+    expected = planner.predict_range(measured["shots"])
+    if not expected.low / _FAR_APART <= measured["test_nmse"] <= _FAR_APART * expected.high:
+        verdict = (
+            "That is far from the expectation: the test part behaves unlike the steps before it, "
+            "so do not rely on these predictions."
+        )
+    return [f"Measured on this run's {measured['test_steps']:,} test steps: {scores}.", verdict]
 
 
 def shots(
@@ -55,12 +60,12 @@ def shots(
         "estimated from those steps, over the variance of the run's test targets:",
         *(f"  {count:>6,} shots  {found}" for count, found in curve.items()),
         f"  no shot noise {limit}",
-        *_measured_lines(measured),
+        *_measured_lines(measured, planner),
     ]
     if nmse is not None:
         needed = planner.shots_range(nmse)
         if needed.fewest is None:
-            raise InputError(" ".join([str(needed), *_measured_lines(measured)]))
+            raise InputError(" ".join([str(needed), *_measured_lines(measured, planner)]))
         result |= {"shots": needed.shots, "shots_range": [needed.fewest, needed.most]}
         lines.append(str(needed))
     if qpu_seconds is not None:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from .calendars import next_times
 from .choosing import chosen_columns, find_column, picked_rows, refuse_groups
 from .grid import read_array, read_grid
 from .layout import SECOND_TABLE, find_table
@@ -108,8 +109,9 @@ def _filled(table: pd.DataFrame, used: list, timed: bool, options: ReadOptions) 
 
 
 def _in_order(frame: pd.DataFrame, lines: pd.Index, may_sort: bool, notes: list) -> pd.DataFrame:
-    """Rows that come newest first are turned round. Shuffled ones are sorted only on request."""
+    """Rows that come newest first are turned round. Shuffled ones must fill a calendar."""
     times = frame.index
+    may_sort = may_sort or next_times(times.sort_values(), 1) is not None
     is_rising = times[1:] > times[:-1]
     is_astray = times.duplicated()[1:] | ((is_rising != is_rising[0]) & (not may_sort))
     if is_astray.any():

@@ -17,17 +17,21 @@ from ..learning import (
     Model,
     Outlook,
     Repairs,
+    Scaler,
     best_rules,
     fit_to_whole,
     naive_rules,
     outlook,
     rule_paths,
+    spacing_of_peaks,
 )
 from ..sampling import Samples
 from .setups import Setup, is_repaired
-from .sources import describe_repairs, when
+from .sources import describe_repairs
+from .timelines import when
 
 _LEAST_SCORED = 10
+_FAR_BEYOND = 0.1  # of the range of the earlier inputs
 
 
 def naive_forecasts(setup: Setup, origins: np.ndarray, steps: int) -> dict[str, np.ndarray]:
@@ -46,6 +50,11 @@ def naive_forecasts(setup: Setup, origins: np.ndarray, steps: int) -> dict[str, 
 def _calibration(setup: Setup, learner: Learner) -> Calibration:
     data = setup.job.data
     return Calibration.of(learner, data.horizon, data.interval, setup.period, shrinks=setup.shrinks)
+
+
+def _has_failed(held: np.ndarray, level: float) -> bool:
+    """Whether the one-step intervals held fewer test values than chance can explain."""
+    return bool(level - held.mean() > max(0.1, 3 * (level * (1 - level) / len(held)) ** 0.5))
 
 
 def closed_loop_scores(
@@ -103,7 +112,15 @@ def closed_loop_scores(
             for step in range(data.horizon)
         ],
         "interval": data.interval,
+        "intervals_failed": bool(scorers)
+        and _has_failed(held[test.scorer(0).known, 0], data.interval),
     }
+
+
+def _extrapolates(learner: Learner) -> bool:
+    inputs = learner.dataset.problem(learner.framing).inputs
+    position = Scaler.fit(inputs[:-1], (0, 1)).relative(inputs[-1])
+    return bool(np.abs(position - 0.5).max() > 0.5 + _FAR_BEYOND)
 
 
 def forecast_past_end(
@@ -117,7 +134,11 @@ def forecast_past_end(
     announce("Fitting the whole series, to forecast past its end")
     source, data = setup.source, setup.job.data
     repairs = _repairs_of_whole(setup)
-    whole = replace(source.dataset, has_test_part=False).repaired(repairs, setup.dataset.gap_period)
+    whole = (
+        replace(source.dataset, has_test_part=False)
+        .repaired(repairs, setup.dataset.gap_period)
+        .bridged()
+    )
     model, learner, has_same_shots = fit_to_whole(
         whole, scored, setup.problem.inputs, measured, data.transform, setup.season
     )
@@ -130,13 +151,18 @@ def forecast_past_end(
             f'The end of the series does not suit the transform "{setup.framing.name}", so the '
             f'forecast uses "{model.framing.name}". The scores are those of the first.'
         )
-    record = ahead.forecaster.to_dict() | {"caveats": []}
+    record: dict[str, Any] = ahead.forecaster.to_dict() | {"caveats": []}
     if not has_same_shots and isinstance(measured[0], Samples) and measured[0].was_submitted:
         record["caveats"].append(
             "The whole series needs other inputs than the jobs measured, so the model behind the "
             "forecast is fitted to shots that are simulated from the calibration."
         )
     notes += record["caveats"]
+    if _extrapolates(learner):
+        notes.append(
+            "The last inputs lie far beyond all earlier ones, so the model extrapolates, and its "
+            "intervals may be too narrow."
+        )
     if ahead.jump is not None:
         notes.append(
             f"The series left its course {when(source.times, ahead.jump)}, and nothing shows yet "
@@ -158,8 +184,8 @@ def _unrepaired_notes(setup: Setup) -> list[str]:
     rows = _event_rows(Repairs.find(setup.source.dataset.series, setup.period))
     return [
         f"The series has {len(rows):,} outlier(s) or shift(s) of level, the first "
-        f"{when(setup.source.times, first)}. With inputs, which may explain them, none is repaired; "
-        "blank any value that is a fault, because it can spoil the fit."
+        f"{when(setup.source.times, first)}. With inputs, which may explain them, none is "
+        "repaired; blank any value that is a fault, because it can spoil the fit."
         for first in rows[:1]
     ]
 
@@ -167,7 +193,7 @@ def _unrepaired_notes(setup: Setup) -> list[str]:
 def repair_notes(setup: Setup) -> list[str]:
     """Which outliers and shifts were found, and where they were repaired."""
     source, whole, data = setup.source, _repairs_of_whole(setup), setup.job.data
-    if data.inputs and data.ahead:
+    if data.inputs:
         return _unrepaired_notes(setup)
     frame = pd.DataFrame(source.dataset.series, source.times, source.inputs)
     start, notes = source.dataset.validation_end, []
@@ -186,5 +212,12 @@ def repair_notes(setup: Setup) -> list[str]:
             f"The scores include {len(rows):,} outlier(s) or shift(s) of level, the first "
             f"{when(source.times, rows[0])}."
         )
-    advice = "To take the series as it stands, set repair = false (--no-repair)."
-    return notes and [*notes, advice]
+    if notes:
+        notes.append("To take the series as it stands, set repair = false (--no-repair).")
+    if is_repaired(setup.job) and (spacing := spacing_of_peaks(source.dataset.series)):
+        is_known = setup.period and setup.period % spacing == 0
+        notes += (not is_known) * [
+            f"The series has a sharp peak or dip about every {spacing:,} rows, which the model "
+            "does not foresee. If the training part holds two such seasons, give that as period."
+        ]
+    return notes

@@ -10,16 +10,16 @@ import pandas as pd
 from .._progress import log
 from ..data import suited_options
 from ..errors import InputError, MissingColumnError
-from ..learning import Forecaster, Model, Repairs, runaway_notes
+from ..learning import Forecaster, Model, Repairs, bridged, runaway_notes
 from .sources import (
     describe_repairs,
-    following_times,
-    future_times,
     gap_notes,
     read_complete,
     up_to_origin,
+    with_absent_rows,
 )
 from .tables import series_table
+from .timelines import following_times, future_times, on_calendar
 
 
 def is_prediction_table(start: bytes) -> bool:
@@ -56,6 +56,8 @@ def predict_file(
     if frame.shape[1] != width:
         raise InputError(f"the model reads {width} input columns; name each with --column")
     frame = frame[known] if set(known) == set(frame.columns) else frame
+    if labels.get("period"):
+        frame = with_absent_rows(frame, on_calendar(frame), notes)
     if horizon:
         frame = up_to_origin(frame, model.framing.outputs if model.framing else width, notes)
         outputs, times = (
@@ -95,6 +97,7 @@ def _continued(model: Model, frame: pd.DataFrame, horizon: int, notes: list[str]
         notes += [f"For this forecast, {done}." for done in describe_repairs(repairs, frame)]
         series = repairs(series)
     if "forecaster" in model.labels:
+        series = bridged(series, model.labels["period"] or 1)
         forecaster = Forecaster.from_dict(model.labels["forecaster"], model)
         for caveat in model.labels["forecaster"]["caveats"]:
             log.warning(caveat)  # before a device is paid

@@ -20,8 +20,8 @@ from . import diagnosis, folders, forecasts, scores
 from .costs import analysis_cost, on_backend, run_cost
 from .jobs import READ_OPTIONS, Job
 from .setups import Setup, awaits_device, is_repaired
-from .sources import future_times
 from .tables import series_table, to_csv
+from .timelines import future_times
 
 _NEARLY_LINEAR = 0.05  # the greatest non-linear share of a reservoir that counts as linear
 
@@ -114,9 +114,10 @@ def finish(
     result = dict(finished or run.result | extra | {"run": storage.run_id(folder)})
     if has_new_bills := _final_bills(extra) > _final_bills(result):
         result["hardware_jobs"] = extra["hardware_jobs"]
+    is_older = finished and not finished.keys() >= run.result.keys()
     run = replace(run, result=result)
     files = run.files()
-    if finished and finished["format"] == 1 and not all((folder / name).exists() for name in files):
+    if is_older and not all((folder / name).exists() for name in files):
         log.warning("An earlier release made %s. Files that are restored may differ", folder)
     outdated = ["report.html"] * has_new_bills if finished else list(files)
     folders.store_files(folder, files, outdated)

@@ -23,17 +23,17 @@ from ..learning import (
     NaiveRule,
     Problem,
     Repairs,
-    carried_forward,
     choose_framing,
-    find_period,
     require_support,
     seasonal_base,
     select,
+    training_period,
 )
 from ..sampling import resolve_backend
 from .costs import Following, job_cost
 from .jobs import READ_OPTIONS, Job
-from .sources import Source, load_source, without_zone
+from .sources import Source, load_source
+from .timelines import calendar_periods, without_zone
 
 
 def _purpose(kind: str) -> Purpose:
@@ -80,19 +80,16 @@ def is_repaired(job: Job) -> bool:
     return bool(job.data.file and job.data.repair and not job.data.inputs)
 
 
-def _period(job: Job, dataset: Dataset) -> int | None:
+def _period(job: Job, source: Source) -> int | None:
     """The job's own period or, for a file or a seasonal transform, that of the training part."""
-    data = job.data
+    data, dataset = job.data, source.dataset
+    if data.period == 1:
+        return None
     if data.period is not None:
-        longest = dataset.train_end // 2
-        return (
-            whole("period, which the training part must hold twice,", data.period, 1, longest)
-            if data.period > 1
-            else None
-        )
+        name = "period, which the training part must hold twice,"
+        return whole(name, data.period, 1, dataset.train_end // 2)
     if dataset.forecast and (data.file or data.transform != "level"):
-        train = dataset.filled_outputs[: dataset.train_end]
-        return find_period(carried_forward(Repairs.find(train, None)(train)))
+        return training_period(dataset, calendar_periods(source.times))
     return None
 
 
@@ -128,7 +125,7 @@ class Setup:
     @cached_property
     def period(self) -> int | None:
         """The rows in one season, if the series has seasons."""
-        return _period(self.job, self.source.dataset)
+        return _period(self.job, self.source)
 
     @cached_property
     def season(self) -> NaiveRule | None:
@@ -165,7 +162,7 @@ class Setup:
                     f"{name} applies to forecasts, and these targets are not the next inputs"
                 )
         resolve_backend(job.execution.backend)
-        period, repairs = _period(job, source.dataset), Repairs()
+        period, repairs = _period(job, source), Repairs()
         if is_repaired(job):
             seen = source.dataset.series[: source.dataset.validation_end + 1]
             repairs = Repairs.find(seen, period, is_whole=False)

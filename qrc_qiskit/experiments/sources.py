@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from .. import storage
-from ..data import make_task, next_times, read_columns
+from ..data import make_task, read_columns
 from ..errors import InputError
-from ..learning import Dataset, Repairs
+from ..learning import Dataset, Repairs, training_period
 from .jobs import READ_OPTIONS, DataSettings
+from .timelines import calendar_periods, following_times, on_calendar, when, without_zone
 
 _MOST_NAMED = 5
 
@@ -58,29 +59,6 @@ class Source:
                 arrays["series"], arrays["truth"], record["forecast"], limits and tuple(limits)
             )
             return cls(dataset, times, record["inputs"], record["targets"], record["notes"])
-
-
-def without_zone(times: pd.Index) -> pd.Index:
-    """Times that have a zone, as plain times in UTC; others as they are."""
-    return times.tz_convert(None) if getattr(times, "tz", None) else times
-
-
-def future_times(times: pd.Index, count: int) -> pd.Index:
-    """The times after the last one; ``t+1``, ``t+2`` and so on if the calendar cannot be told."""
-    known = next_times(times, count)
-    return pd.Index([f"t+{step + 1}" for step in range(count)]) if known is None else known
-
-
-def following_times(times: pd.Index) -> pd.Index:
-    """The time after each one."""
-    return times[1:].append(future_times(times, 1))
-
-
-def when(times: pd.Index, row: int) -> str:
-    """A row for a message: ``at 2020-04-10`` or, without times, ``in data row 101``."""
-    if times.equals(pd.RangeIndex(len(times))):
-        return f"in data row {times[row] + 1:,}"
-    return f"at {times[[row]].astype(str)[0]}"
 
 
 def describe_repairs(repairs: Repairs, frame: pd.DataFrame) -> list[str]:
@@ -152,6 +130,26 @@ def up_to_origin(frame: pd.DataFrame, outputs: int, notes: list[str]) -> pd.Data
     return frame
 
 
+def with_absent_rows(frame: pd.DataFrame, full: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Take the ``full`` calendar in place of the rows that a file has, and say so."""
+    if len(full) > len(frame):
+        first = int((~full.index.isin(frame.index)).argmax())
+        notes.append(
+            f"{len(full) - len(frame):,} row(s) are absent, the first {when(full.index, first)}. "
+            "They are put back as missing values, so that the season keeps its place."
+        )
+    return full
+
+
+def _in_season(frame: pd.DataFrame, data: DataSettings, notes: list[str]) -> pd.DataFrame:
+    """Absent rows would shift a season. Without one, each row is simply a step."""
+    if data.period == 1 or len(full := on_calendar(frame)) == len(frame):
+        return frame
+    dataset = Dataset.of_series(full.to_numpy(), len(data.column) or 1)
+    has_season = data.period or training_period(dataset, calendar_periods(full.index))
+    return with_absent_rows(frame, full, notes) if has_season else frame
+
+
 def load_source(data: DataSettings, seed: int) -> Source:
     """Generate the task, or read the file."""
     if data.file is None:
@@ -174,6 +172,7 @@ def load_source(data: DataSettings, seed: int) -> Source:
         notes.append(f"Used the last {data.steps:,} of {len(frame):,} rows, as steps asks.")
         start = len(frame) - data.steps
         frame = pd.concat([frame.ffill().iloc[[start]], frame.iloc[start + 1 :]])
+    frame = _in_season(frame, data, notes) if data.ahead else frame
     values, notes = frame.to_numpy(), notes + gap_notes(frame)
     if data.ahead:
         return Source(

@@ -167,6 +167,11 @@ def _closed_loop(result: Result) -> list[str]:
         )
         if "comparisons" in loop and step:
             lines += _far_step(loop, step, list(result["test_rmse"]))
+    if loop.get("intervals_failed"):
+        lines.append(
+            f"The intervals failed their check: one step ahead they held {loop['coverage'][0]:.0%} "
+            "of the test values. The series has changed, and may change again."
+        )
     if len(scored) < len(loop["nmse"]):
         lines.append(
             f"The series is too short to test more than {len(scored)} step(s) ahead, so the "

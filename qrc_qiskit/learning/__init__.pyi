@@ -23,14 +23,13 @@ from .forecasting import fit_to_whole as fit_to_whole
 from .forecasting import reservoir_learner as reservoir_learner
 from .framing import FRAMINGS as FRAMINGS
 from .framing import Framing as Framing
-from .framing import carried_forward as carried_forward
+from .gaps import bridged as bridged
 from .intervals import require_support as require_support
 from .learners import Learner as Learner
 from .model import Model as Model
 from .model import Training as Training
 from .model import warmup_steps as warmup_steps
 from .naive import NaiveRule as NaiveRule
-from .naive import find_period as find_period
 from .naive import naive_rules as naive_rules
 from .nonlinearity import nonlinear_share as nonlinear_share
 from .outlooks import Calibration as Calibration
@@ -46,7 +45,10 @@ from .problem import nmse as nmse
 from .readouts import Fitter as Fitter
 from .readouts import Readout as Readout
 from .repairs import Repairs as Repairs
+from .repairs import spacing_of_peaks as spacing_of_peaks
 from .search import select as select
+from .seasons import find_period as find_period
+from .seasons import training_period as training_period
 from .settings import Automatic as Automatic
 from .settings import Count as Count
 from .settings import ExecutionSettings as ExecutionSettings

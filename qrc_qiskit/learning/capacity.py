@@ -67,7 +67,7 @@ class Capacity:
 @long_work()
 def capacities(
     reservoir: Reservoir,
-    shots: Sequence[int | None] = (None, 1024),
+    shots: Sequence[int | None] | int | None = (None, 1024),
     *,
     steps: int | None = None,
     delays: int | None = None,
@@ -108,6 +108,7 @@ def capacities(
         None if delays is None else whole(f"delays, in {steps:,} steps,", delays, 1, steps // 2)
     )
     window = None if window is None else whole("window", window)
+    shots = [shots] if shots is None or isinstance(shots, int) else shots
     shots = [None if one is None else whole("shots", one, 1, MAX_SHOTS) for one in shots]
     reaches = {
         d: min(delays or _reach(d), window or steps, steps // 2) for d in range(2, degree + 1)

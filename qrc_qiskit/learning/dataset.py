@@ -7,7 +7,8 @@ import numpy as np
 
 from ..data import Task
 from ..errors import InputError
-from .framing import FRAMINGS, Framing, carried_forward
+from .framing import FRAMINGS, Framing
+from .gaps import bridged, carried_forward
 from .naive import NaiveRule
 from .problem import Problem, nmse
 from .repairs import Repairs
@@ -22,8 +23,8 @@ class Dataset:
     """``truth[t]`` is to be predicted after ``series[t]``: 60% train, 20% validate, 20% test.
 
     In a ``forecast``, the truth is the next row of the first columns. NaN marks what is missing.
-    A dataset without ``has_test_part`` serves a last fit: 75% of it train, and 25% validate. Gaps are
-    filled by the season of ``gap_period`` rows, if that is over 1.
+    A dataset without ``has_test_part`` serves a last fit: 75% of it train, and 25% validate.
+    Gaps are filled by the season of ``gap_period`` rows, if that is over 1.
     """
 
     series: np.ndarray
@@ -63,6 +64,12 @@ class Dataset:
         series = repairs(self.series)
         truth = np.concatenate([series[1:, : self.truth.shape[1]], self.truth[-1:]])
         return replace(self, series=series, truth=truth, gap_period=gap_period)
+
+    def bridged(self) -> "Dataset":
+        """With its gaps :func:`bridged`. What follows a filled row is then no longer a target."""
+        series = bridged(self.series, self.gap_period)
+        has_peeked = (np.isnan(self.series) & ~np.isnan(series)).any(axis=1, keepdims=True)
+        return replace(self, series=series, truth=np.where(has_peeked, np.nan, self.truth))
 
     @cached_property
     def filled(self) -> np.ndarray:

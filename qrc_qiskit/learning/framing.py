@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
 from .naive import NaiveRule
 
 
@@ -29,25 +28,6 @@ FRAMINGS = {
     "seasonal": Form("difference", "difference", is_seasonal=True),
     "seasonal_growth": Form("growth", "growth", is_seasonal=True),
 }
-
-
-def carried_forward(values: np.ndarray, period: int = 1) -> np.ndarray:
-    """Fill each gap with the last value before it, changed as it was one season earlier if any."""
-    known = ~np.isnan(values)
-    if known.all():
-        return values
-    if not known[0].all():
-        raise InputError(
-            "the first row has a missing value, and nothing before it to carry forward"
-        )
-    latest = np.maximum.accumulate(np.where(known, np.arange(len(values))[:, None], 0))
-    filled = np.take_along_axis(values, latest, axis=0)
-    for row, column in np.argwhere(~known).tolist() if period > 1 else []:
-        if row > period:
-            last, then, before_then = filled[[row - 1, row - period, row - period - 1], column]
-            least = min(last, then) / 2 if min(last, then) >= 0 else -np.inf
-            filled[row, column] = max(last + then - before_then, least)
-    return filled
 
 
 def _step(kind: str, before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -134,7 +114,7 @@ class Framing:
         return np.where(lowest >= 0, lowest * 0.5 ** np.arange(1, steps + 1)[:, None], -np.inf)
 
     def change(self, expected: np.ndarray, readings: np.ndarray) -> np.ndarray:
-        """What the trusted share of the readout's outputs adds to the base's ``expected`` values."""
+        """What the trusted share of the readings adds to the base's ``expected`` values."""
         if self.form.predicts == "growth":
             return self.trust * expected * np.expm1(readings.clip(-50, 50))
         return self.trust * (

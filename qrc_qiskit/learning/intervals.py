@@ -14,6 +14,8 @@ _LEAST_SHARE_OF_NORMAL = 0.5
 _SURPRISE = 3  # times the size that nine in ten errors stay below
 _BEYOND_ALL = 1.5  # times the largest earlier error
 _LATE_ROWS = 2
+_RECENT_ROWS = 20
+_CLEARLY_LARGER = 9  # of those rows, beyond what one error in ten exceeded before
 
 
 def errors_needed(level: float) -> int:
@@ -50,7 +52,7 @@ def half_widths(backtest: Backtest, errors: np.ndarray, level: float, horizon: i
     """
     enough = backtest.counts >= max(_LEAST_ERRORS, backtest.counts[0] / 2)
     enough[0] = True
-    measured = np.flatnonzero(enough)  # regular gaps in a series leave gaps among these
+    measured = np.flatnonzero(enough).tolist()  # regular gaps in a series leave gaps among these
     found = [
         [_half_width(column, level, backtest.overlap(step)) for column in errors[:, step].T]
         for step in measured
@@ -79,6 +81,21 @@ def _half_width(errors: np.ndarray, level: float, overlap: int) -> float:
     # As in the prediction interval of so many normal values, whose mean is estimated too.
     student = stdtrit(max(independent - 1, 1), (1 + level) / 2) * math.sqrt(1 + 1 / independent)
     return float(quantile * student / normal)
+
+
+def recent_growth(errors: np.ndarray) -> np.ndarray:
+    """By what factor each output's latest one-step errors exceed all of them; 1 unless clearly so.
+
+    Args:
+        errors: ``(rows, outputs)``, in time order.
+    """
+    sizes = np.abs(errors)
+    recent, earlier = sizes[-_RECENT_ROWS:], sizes[:-_RECENT_ROWS]
+    if len(earlier) < _RECENT_ROWS:
+        return np.ones(errors.shape[1])
+    is_clear = (recent > np.quantile(earlier, 0.9, axis=0)).sum(axis=0) >= _CLEARLY_LARGER
+    ratio = np.quantile(recent, 0.8, axis=0) / np.quantile(sizes, 0.8, axis=0).clip(1e-300)
+    return np.where(is_clear & np.quantile(sizes, 0.8, axis=0).astype(bool), ratio.clip(1), 1.0)
 
 
 def first_surprise(errors: np.ndarray) -> int | None:

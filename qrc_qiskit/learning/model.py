@@ -19,7 +19,8 @@ from .closed_loop import closed_loop, limits_of_loop, runaway_notes
 from .costs import prediction_cost
 from .design import Design
 from .features import Measurement
-from .framing import Framing, carried_forward
+from .framing import Framing
+from .gaps import carried_forward
 from .problem import Problem
 from .readouts import Fitter, Readout
 from .settings import ExecutionSettings, Recipe, execution_of_format_1

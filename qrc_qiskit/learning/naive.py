@@ -1,17 +1,11 @@
-"""Forecasts that need no training, and the length of a series' season."""
+"""Forecasts that need no training."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 _DRIFT_SEASONS = (1, 2, 3, 5, 10, 20)
 _AVERAGED_SEASONS = (2, 4, 12)
-_LONGEST_PERIOD = 400
-_MOST_ROWS = 20_000  # the latest ones show a season as well as all would
-_LEAST_SEASONS = 3
-_LEAST_DEPTH = 0.4
-_NEARLY_AS_DEEP = 0.75
 
 
 @dataclass(frozen=True)
@@ -97,32 +91,3 @@ def naive_rules(period: int | None) -> list[NaiveRule]:
     """Every rule on which a forecast may lean, simplest first."""
     means = [NaiveRule(period, seasons=count) for count in _AVERAGED_SEASONS] if period else []
     return [NaiveRule(), *seasonal_rules(period), *means]
-
-
-def find_period(series: np.ndarray) -> int | None:
-    """The number of rows after which a series repeats itself, or None if it does not.
-
-    The change over a lag usually varies more as the lag grows, but over a whole season it varies
-    little. The period is the shortest lag at which that variance dips well below its mean over the
-    shorter lags. A steady trend adds nothing to a variance, so it cannot hide the dip.
-
-    Args:
-        series: ``(rows, columns)``, without gaps. It must hold three seasons.
-    """
-    series = series[-_MOST_ROWS:]
-    longest = min(_LONGEST_PERIOD, len(series) // _LEAST_SEASONS)
-    lags = np.arange(1, 2 * longest + 1)
-    variances = np.array([(series[lag:] - series[:-lag]).var(axis=0) for lag in lags])
-    moving = variances.mean(axis=0) > 1e-20 * np.square(series).max(axis=0)
-    if longest < 2 or not moving.any():
-        return None
-    spread = (variances[:, moving] / variances[:, moving].mean(axis=0)).mean(axis=1)
-    depths = 1 - spread[1:longest] / (spread.cumsum() / lags)[: longest - 1]
-    # Chance alone makes dips, and deeper ones in a short series.
-    if depths.max() < max(_LEAST_DEPTH, min(0.8, 4 / math.sqrt(len(series)))):
-        return None
-    first = 2 + int((depths >= _NEARLY_AS_DEEP * depths.max()).argmax())
-    # A smooth season makes a wide dip, whose middle its later repeats locate best.
-    nearby = range(first, min(longest, first + max(1, first // 3)) + 1)
-    repeats = min(4, len(lags) // nearby[-1])
-    return min(nearby, key=lambda period: spread[period - 1 :: period][:repeats].mean())

@@ -6,7 +6,7 @@ import numpy as np
 
 from .backtests import MOST_ORIGINS, Backtest
 from .forecasting import Forecaster
-from .intervals import error_units, errors_needed, first_surprise, half_widths
+from .intervals import error_units, errors_needed, first_surprise, half_widths, recent_growth
 from .learners import Learner
 from .model import Model
 from .naive import NaiveRule
@@ -73,7 +73,7 @@ class Outlook:
         lower: Their intervals' lower limits.
         upper: The upper ones.
         jump: The row at which the series has just left its course, if it has.
-        notes: Where the forecast was held at a limit.
+        notes: Where the forecast was held at a limit, or its intervals were widened.
     """
 
     forecaster: Forecaster
@@ -105,25 +105,30 @@ def outlook(
         if row >= len(outputs) - _UNSETTLED_ROWS:
             (high if size > 0 else low)[:, column] += size
             jumps.append(row)
-    if (surprise := _surprise(calibration)) is not None:
-        jumps.append(surprise)
+    origins, errors = _one_step_errors(calibration)
+    if (surprise := first_surprise(errors)) is not None:  # too small a jump for a repair
+        jumps.append(int(origins[surprise]) + 1)
     if jumps:
         since = outputs[min(jumps) - 1 :].copy()
         for jump in repairs.last_values:
             since[-1, jump.column] += jump.size
         low, high = np.minimum(low, since.min(axis=0)), np.maximum(high, since.max(axis=0))
-    margins = calibration.margins(values, level)
+    growth = recent_growth(errors)
+    margins = growth * calibration.margins(values, level)
+    if growth.max() > 1:
+        notes.append(
+            f"The latest errors are {growth.max():.2g} times the usual ones, and the intervals are "
+            "widened by that factor."
+        )
     floor = np.where(outputs.min(axis=0) >= 0, values.clip(None, 0), -np.inf)
     lower, upper = np.maximum(low - margins, floor), high + margins
     return Outlook(forecaster, values, lower, upper, min(jumps, default=None), notes)
 
 
-def _surprise(calibration: Calibration) -> int | None:
-    """The row of a late jump that is too small for a repair, but beyond any earlier error."""
+def _one_step_errors(calibration: Calibration) -> tuple[np.ndarray, np.ndarray]:
+    """The latest origins, without thinning, and the cross-validated error after each."""
     learner = calibration.learner
     assert learner.framing is not None
     backtest = Backtest.over(learner.dataset, learner.origins[-MOST_ORIGINS:], 1)
     paths = calibration.shrunk(learner.paths(backtest.origins, 1), backtest.origins)
-    errors = (backtest.truth - paths) / error_units(learner.framing, paths)
-    first = first_surprise(errors[:, 0])
-    return None if first is None else int(backtest.origins[first]) + 1
+    return backtest.origins, ((backtest.truth - paths) / error_units(learner.framing, paths))[:, 0]

@@ -21,6 +21,8 @@ class Prediction:
         return self.high <= _RESOLVED_ERROR * self.low
 
     def __str__(self) -> str:
+        if self.low == self.high:  # the whole range lies at the error of a constant readout
+            return f"about {self.nmse:.3g}"
         if self.is_resolved:
             return f"about {self.nmse:.3g} ({self.low:.3g} to {self.high:.3g})"
         if self.low < self.high / 10:

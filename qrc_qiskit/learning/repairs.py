@@ -105,7 +105,16 @@ def _far_out(sizes: pd.Series, changes: pd.Series, most: float) -> list[int]:
     return far.index.tolist() if len(far) <= most else []
 
 
-def _outlying_rows(values: pd.Series, period: int | None) -> list[int]:
+def spacing_of_peaks(series: np.ndarray) -> int | None:
+    """The rows between sharp peaks or dips that come at even intervals, if a column has them."""
+    for column in series.T:
+        for rows in _peaks_and_dips(pd.Series(column).dropna()):
+            if spacing := _even_spacing(rows):
+                return spacing
+    return None
+
+
+def _peaks_and_dips(values: pd.Series) -> tuple[list[int], list[int]]:
     above_past, above_future = (
         (side - side.rolling(_NEIGHBOURS, min_periods=1, closed="left").median()).sort_index()
         for side in (values, values[::-1])
@@ -115,18 +124,24 @@ def _outlying_rows(values: pd.Series, period: int | None) -> list[int]:
     sizes = sizes.where(np.sign(above_past) == np.sign(above_future))
     rows = _far_out(sizes, values.diff(), max(2, _MOST_OUTLIERS * len(values)))
     peaks = [row for row in rows if above_past[row] > 0]
-    regular = _recurring(peaks, period) | _recurring(sorted({*rows} - {*peaks}), period)
-    return [row for row in rows if row not in regular]
+    return peaks, [row for row in rows if row not in peaks]
 
 
-def _recurring(rows: list[int], period: int | None) -> set[int]:
-    """Those of ascending rows that lie one season apart, or of which most are evenly spaced."""
-    found = {row for row in rows if period and {row - period, row + period} & {*rows}}
-    firsts = [row for row in rows if row - 1 not in rows]
-    gaps = np.diff(firsts)
-    if len(gaps) > 1 and np.isclose(gaps, np.median(gaps), rtol=_EVEN_SPACING).mean() > 0.5:
-        return set(rows)
-    return found
+def _even_spacing(rows: list[int]) -> int | None:
+    gaps = np.diff([row for row in rows if row - 1 not in rows])
+    is_even = len(gaps) > 1 and np.isclose(gaps, np.median(gaps), rtol=_EVEN_SPACING).mean() > 0.5
+    return round(np.median(gaps)) if is_even else None
+
+
+def _outlying_rows(values: pd.Series, period: int | None) -> list[int]:
+    """The peaks and dips that do not come round again."""
+    return sorted(
+        row
+        for rows in _peaks_and_dips(values)
+        if not _even_spacing(rows)
+        for row in rows
+        if not (period and (row - period in rows or row + period in rows))
+    )
 
 
 def _jumps(values: pd.Series, column: int, period: int | None) -> list[Jump]:
@@ -139,14 +154,19 @@ def _jumps(values: pd.Series, column: int, period: int | None) -> list[Jump]:
     sizes = surprises.abs().where(values.index.diff() == 1)
     rounding = 1e-9 * values.abs().max()
     level, found = surprises.fillna(0).cumsum(), []
-    for row in _far_out(sizes, surprises.where(sizes > rounding, 0), _MOST_SHIFTS):
-        before, after = level.loc[row - _LASTING_ROWS : row - 1], level.loc[row:][:_LASTING_ROWS]
+    rows = _far_out(sizes, surprises.where(sizes > rounding, 0), _MOST_SHIFTS)
+    ends = [0, *rows, values.index[-1] + 1]  # each level is compared only with its neighbours
+    for start, row, end in zip(ends, rows, ends[2:], strict=False):
+        before = level.loc[start : row - 1].tail(_LASTING_ROWS)
+        after = level.loc[row : end - 1].head(_LASTING_ROWS)
         size = float(surprises[row])
         is_lasting = (after.median() - before.median()) / size > _LASTING_SHARE
         # A series such as a count that stops at zero has no new level for its past.
         has_stopped = values.min() == 0 and len(after) > 1 and not values.loc[row:].any()
         if is_lasting and not has_stopped:
-            found.append(Jump(row, column, size, _is_scaling(values, row, size, period)))
+            found.append(
+                Jump(row, column, size, _is_scaling(values.loc[start : end - 1], row, size, period))
+            )
     return found
 
 
@@ -161,6 +181,8 @@ def _is_scaling(values: pd.Series, row: int, size: float, period: int) -> bool:
     after = changes.loc[row + 1 : row + max(period, _LASTING_ROWS)]
     seasons_back = period * (len(after) // period + 1)
     before = changes.reindex(after.index - seasons_back)
-    if len(after) < _NEIGHBOURS or not (after.mean() > 0 and before.mean() > 0):
+    if min(len(after), before.count()) < _NEIGHBOURS or not (
+        after.mean() > 0 and before.mean() > 0
+    ):
         return False
     return bool(np.log(after.mean() / before.mean()) / np.log(level / (level - size)) > 0.5)

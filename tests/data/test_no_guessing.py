@@ -285,14 +285,14 @@ def test_a_repeated_hour_when_clocks_go_back(read):
         read(table("time,y", times, Y) + "2023-10-29 19:00:00,100\n")
 
 
-def test_shuffled_rows_are_sorted_only_on_request(read):
+def test_shuffled_rows_are_sorted_if_they_fill_a_calendar_or_on_request(read):
     order = np.random.default_rng(0).permutation(24)
     uneven = np.cumsum(np.arange(24))
-    for times in (np.array(DAYS), uneven):
-        text = table("time,y", times[order], np.array(Y)[order])
-        with pytest.raises(InputError, match=r"out of order.*name the times with --time"):
-            read(text)
-        assert read(text, time="time").tolist() == Y
+    assert read(table("time,y", np.array(DAYS)[order], np.array(Y)[order])).tolist() == Y
+    text = table("time,y", uneven[order], np.array(Y)[order])
+    with pytest.raises(InputError, match=r"out of order.*name the times with --time"):
+        read(text)
+    assert read(text, time="time").tolist() == Y
     text = table("seconds,y", uneven[::-1], Y[::-1])
     assert following_advice(read, text, "newest first", column="y")[0].tolist() == Y
 

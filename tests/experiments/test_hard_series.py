@@ -226,3 +226,93 @@ def test_intervals_hold_on_short_series(run, family):
         futures = 100 + paths[:, 60:]
         held.append(((futures >= ahead.lower.T) & (futures <= ahead.upper.T)).mean(axis=0))
     assert np.mean(held, axis=0) == pytest.approx(np.full(12, 0.91), abs=0.07)
+
+
+def dated(values, frequency, absent=()):
+    times = pd.date_range("2001-01-01", periods=len(values), freq=frequency)
+    pd.DataFrame({"time": times, "y": values}).drop(list(absent)).to_csv("data.csv", index=False)
+    return "data.csv"
+
+
+@pytest.mark.parametrize(("blank", "absent"), [(range(290, 295), []), ([], [291]), ([], [50, 280])])
+def test_blank_and_absent_rows_do_not_distort_the_season(forecast, qrc_command, blank, absent):
+    series = WAVE + 0.5 * TIME
+    series[list(blank)] = np.nan
+    table, *_ = forecast(dated(series, "MS", absent), "--qubits", 2)
+    np.testing.assert_allclose(table.forecast, WAVE[:12] + 0.5 * (300 + TIME[:12]), atol=3)
+    again = qrc_command("predict", "data", "data.csv", "--horizon", 12)
+    np.testing.assert_allclose(pd.read_csv(io.StringIO(again)).prediction, table.forecast)
+    dated(series[:8], "MS")
+    assert "season of 12" in qrc_command("predict", "data", "data.csv", "--horizon", 2, fails=True)
+
+
+def test_without_a_season_each_row_stays_one_step(forecast):
+    walk = np.random.default_rng(0).normal(size=200).cumsum()
+    _, result, _ = forecast(dated(walk, "D", [150]), "--qubits", 2)
+    assert sum(result["steps"].values()) == 199
+
+
+def test_the_row_after_a_gap_in_a_trend_is_no_jump(run):
+    series = 2.0 * TIME + np.random.default_rng(0).normal(size=300)
+    series[285:299] = np.nan
+    ahead = run(series).outlook
+    np.testing.assert_allclose(ahead.values[:, 0], 2 * (300 + TIME[:12]), atol=4)
+    assert ahead.jump is None
+
+
+def test_a_series_that_is_known_every_third_row_has_intervals_of_real_width(run):
+    walk = 100 + np.random.default_rng(0).normal(size=301).cumsum()
+    ahead = run(np.where(np.arange(301) % 3, np.nan, walk)).outlook
+    assert (ahead.upper - ahead.lower).min() > 2
+
+
+@pytest.mark.parametrize(("frequency", "period", "rows"), [("MS", 12, 47), ("W", 52, 207)])
+def test_a_yearly_peak_is_a_season_and_no_outlier(forecast, frequency, period, rows):
+    series = (
+        100 + np.random.default_rng(0).normal(size=rows) + 80 * (TIME[1 : rows + 1] % period == 0)
+    )
+    table, result, printed = forecast(dated(series, frequency), "--horizon", 2, "--qubits", 2)
+    assert (result["period"], list(table.forecast)) == (period, pytest.approx([180, 100], abs=5))
+    assert "outlier" not in printed
+
+
+def test_regular_peaks_that_the_model_cannot_foresee_are_named(run):
+    series = np.random.default_rng(0).normal(size=500) + 80 * (np.arange(500) % 170 == 140)
+    assert "about every 170 rows" in " ".join(run(series).result["notes"])
+
+
+@pytest.mark.parametrize(("factor", "rows"), [(3, slice(290, None)), (0.2, slice(280, 292))])
+def test_a_series_that_is_scaled_keeps_its_season_in_proportion(run, factor, rows):
+    series = WAVE.copy()
+    series[rows] *= factor
+    level = series[-1] / WAVE[-1]
+    np.testing.assert_allclose(run(series).outlook.values[:, 0], level * WAVE[:12], rtol=0.05)
+
+
+def test_a_holiday_is_no_shift_of_level(run):
+    week = np.resize([100.0, 100, 100, 100, 100, 70, 60], 300)
+    week[100:102] -= [35, 15]
+    assert run(week + np.random.default_rng(0).normal(size=300)).setup.repairs.shifts == ()
+
+
+def test_intervals_widen_when_the_latest_errors_have(forecast):
+    noise = np.random.default_rng(0).normal(size=300) * np.where(TIME < 260, 1, 6)
+    table, _, printed = forecast(dated(500 + noise.cumsum(), "D"), "--qubits", 2)
+    assert table.upper[0] - table.forecast[0] == pytest.approx(1.645 * 6, rel=0.4)
+    assert "The intervals failed their check" in printed
+
+
+def test_a_rare_input_that_explains_a_rare_value_is_not_repaired(qrc_command):
+    rng = np.random.default_rng(0)
+    rain = rng.random(300)
+    rain[[40, 170, 299]] = 30, 35, 32
+    flow = 50 + 2 * np.roll(rain, 1) * (TIME > 0) + rng.normal(0, 0.2, 300)
+    pd.DataFrame({"flow": flow, "rain": rain}).to_csv("data.csv")
+    Path("job.toml").write_text('[data]\nfile="data.csv"\ncolumn="flow"\ninputs="rain"\nhorizon=1')
+    qrc_command("run", "job.toml", "--out", "run")
+    assert pd.read_csv("run/forecast.csv").forecast[0] == pytest.approx(114, rel=0.1)
+
+
+def test_the_planner_says_when_the_test_part_is_unlike_its_pilot(forecast, qrc_command):
+    forecast(CASES / "level_shift.csv", "--qubits", 2)
+    assert "do not rely on these predictions" in qrc_command("shots", "level_shift")

@@ -72,3 +72,8 @@ def test_a_result_without_intervals_ranks_nothing():
     summary = words(json.loads(stored.read_text()))
     assert "Baselines: linear model on lags" in summary
     assert not any(word in summary for word in ("better", "beats", "Coherence"))
+
+
+def test_a_naive_rules_score_is_not_credited_to_the_reservoir():
+    comparisons = {name: {"difference": -0.4, "margin": 0.1} for name in SCORES}
+    assert "The forecast (20% reservoir) beats" in against_baselines(SCORES, comparisons, 0.2)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import twins
 from small_jobs import JOB, SUBMIT
@@ -115,3 +116,16 @@ def test_a_kill_at_any_stage_loses_and_repeats_nothing(ibm, qrc_command, request
     qrc_command(*SUBMIT, "--wait")
     assert_collected(ibm)
     assert len(ibm.jobs) == 2
+
+
+def test_no_shots_are_bought_for_steps_in_which_the_reservoir_has_no_share(ibm, qrc_command):
+    np.savetxt("walk.txt", 100 + np.random.default_rng(1).normal(size=60).cumsum())
+    Path("job.toml").write_text(
+        '[data]\nfile = "walk.txt"\nhorizon = 3\n[reservoir]\nqubits = 2\nsearch = 0\n'
+        '[execution]\nbackend = "ibm_manila"\nshots = 64\nwindow = 2'
+    )
+    qrc_command("submit", "job.toml", "--out", "run", "--yes", "--wait")
+    sent = len(ibm.jobs)
+    printed = qrc_command("predict", "run", "walk.txt", "--horizon", 3, "--yes")
+    assert len(ibm.jobs) == sent
+    assert float(printed.split(",")[-1]) == pytest.approx(np.loadtxt("walk.txt")[-1])

@@ -142,3 +142,10 @@ def test_the_forms_that_several_sequences_take():
             model.fit(frames, wrong)
     with pytest.raises(InputError, match="the longest has 20"):
         qrc.QRCRegressor(window=30).fit(inputs, targets)
+
+
+def test_an_outlier_that_sets_the_range_is_warned_of():
+    inputs = np.random.default_rng(0).random(300)
+    inputs[50] = 1e4
+    with pytest.warns(UserWarning, match="outliers in input column 0"):
+        qrc.QRCRegressor(search=0, window=2).fit(inputs, inputs)

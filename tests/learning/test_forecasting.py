@@ -31,6 +31,9 @@ def test_naive_rules_match_their_definition(period, drift_steps, seasons, origin
     found = rule.paths(series[:, None], np.array([origin]), 15)[0, :, 0]
     expected = [slow_rule(rule, series[: origin + 1], step) for step in range(1, 16)]
     np.testing.assert_allclose(found, expected, atol=1e-12)
+    if origin >= rule.lookback - 1:
+        recent = series[None, origin + 1 - rule.lookback : origin + 1, None]
+        assert rule.following(recent).item() == pytest.approx(expected[0])
 
 
 @pytest.mark.parametrize("period", [2, 4, 7, 12, 24, 52])

@@ -25,6 +25,7 @@ from .tables import Names, as_input_errors, as_sequences, as_table, holds_sequen
 
 _ROWS_ARE_TIME = "rows are time steps: each output depends on the rows before it"
 _NOT_IN_RECIPE = ("input_range", "per")
+_SQUEEZED = 0.1
 FITTED = ("feature_names_in_", "input_names_", "target_names_", "classes_", "flat_target_")
 
 
@@ -38,6 +39,17 @@ def _callers_level() -> int:
     while frame and frame.f_globals.get("__name__", "").startswith(("qrc_qiskit.", "sklearn.")):
         frame, level = frame.f_back, level + 1
     return level
+
+
+def _warn_of_outliers(inputs: np.ndarray) -> None:
+    """The extremes set the scaling, so a wild value leaves the others almost no room."""
+    bulk = np.ptp(np.quantile(inputs, [0.02, 0.98], axis=0, method="nearest"), axis=0)
+    for column in np.flatnonzero((bulk > 0) & (bulk < _SQUEEZED * np.ptp(inputs, axis=0))):
+        warnings.warn(
+            f"a few outliers in input column {column} press all other values into under "
+            f"{_SQUEEZED:.0%} of the reservoir's range. Remove them, or set input_range",
+            stacklevel=_callers_level(),
+        )
 
 
 @dataclass(eq=False, repr=False)
@@ -98,6 +110,8 @@ class ReservoirEstimator(Parameters):
             if finite_array("input_range", self.input_range).shape != (2,):
                 raise InputError(f"input_range must be (lowest, highest); got {self.input_range}")
             real("the end of input_range", self.input_range[1], self.input_range[0], strict=True)
+        else:
+            _warn_of_outliers(inputs)
         count = len(targets)
         layout["is_classification"] = self._purpose == "classification"
         train_end = count - max(1, count // 4)
