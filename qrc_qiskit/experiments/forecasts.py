@@ -17,7 +17,6 @@ from ..learning import (
     Model,
     Outlook,
     Repairs,
-    Scaler,
     best_rules,
     fit_to_whole,
     naive_rules,
@@ -31,7 +30,7 @@ from .sources import describe_repairs
 from .timelines import when
 
 _LEAST_SCORED = 10
-_FAR_BEYOND = 0.1  # of the range of the earlier inputs
+_FAR_BEYOND = 0.5  # of the range that holds nearly all earlier inputs
 
 
 def naive_forecasts(setup: Setup, origins: np.ndarray, steps: int) -> dict[str, np.ndarray]:
@@ -119,8 +118,9 @@ def closed_loop_scores(
 
 def _extrapolates(learner: Learner) -> bool:
     inputs = learner.dataset.problem(learner.framing).inputs
-    position = Scaler.fit(inputs[:-1], (0, 1)).relative(inputs[-1])
-    return bool(np.abs(position - 0.5).max() > 0.5 + _FAR_BEYOND)
+    low, high = np.quantile(inputs[:-1], [0.02, 0.98], axis=0)
+    beyond = np.maximum(inputs[-1] - high, low - inputs[-1])
+    return bool(((beyond > _FAR_BEYOND * (high - low)) & (high > low)).any())
 
 
 def forecast_past_end(
@@ -160,8 +160,8 @@ def forecast_past_end(
     notes += record["caveats"]
     if _extrapolates(learner):
         notes.append(
-            "The last inputs lie far beyond all earlier ones, so the model extrapolates, and its "
-            "intervals may be too narrow."
+            "The last inputs lie far beyond nearly all earlier ones, so the model has little to go "
+            "by, and its intervals may be far too narrow."
         )
     if ahead.jump is not None:
         notes.append(

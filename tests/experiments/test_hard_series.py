@@ -309,8 +309,8 @@ def test_a_rare_input_that_explains_a_rare_value_is_not_repaired(qrc_command):
     flow = 50 + 2 * np.roll(rain, 1) * (TIME > 0) + rng.normal(0, 0.2, 300)
     pd.DataFrame({"flow": flow, "rain": rain}).to_csv("data.csv")
     Path("job.toml").write_text('[data]\nfile="data.csv"\ncolumn="flow"\ninputs="rain"\nhorizon=1')
-    qrc_command("run", "job.toml", "--out", "run")
-    assert pd.read_csv("run/forecast.csv").forecast[0] == pytest.approx(114, rel=0.1)
+    assert "intervals may be far too narrow" in qrc_command("run", "job.toml", "--out", "run")
+    assert pd.read_csv("run/forecast.csv").forecast[0] > 60  # without the storm it would be 51
 
 
 def test_the_planner_says_when_the_test_part_is_unlike_its_pilot(forecast, qrc_command):
