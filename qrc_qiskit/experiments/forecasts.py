@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .._progress import announce
 from ..learning import (
@@ -16,17 +15,14 @@ from ..learning import (
     Measurement,
     Model,
     Outlook,
-    Repairs,
     best_rules,
     fit_to_whole,
     naive_rules,
     outlook,
     rule_paths,
-    spacing_of_peaks,
 )
 from ..sampling import Samples
-from .setups import Setup, is_repaired
-from .sources import describe_repairs
+from .setups import Setup
 from .timelines import when
 
 _LEAST_SCORED = 10
@@ -82,8 +78,6 @@ def closed_loop_scores(
         step: test.scorer(step) for step in np.flatnonzero(test.counts >= _LEAST_SCORED).tolist()
     }
 
-    shares = ours.shares
-
     def by_step(
         measure: str, *forecasts: np.ndarray, missing: Any = None, **options: Any
     ) -> list[Any]:
@@ -99,8 +93,8 @@ def closed_loop_scores(
         "nmse_interval": by_step("interval", paths),
         "rmse": by_step("rmse", paths),
         "unshrunk_nmse": by_step("nmse", floored, missing=np.nan),
-        "trust": [share.trust for share in shares],
-        "rule": [share.rule.name for share in shares],
+        "trust": [share.trust for share in ours.shares],
+        "rule": [share.rule.name for share in ours.shares],
         "baselines": {name: by_step("nmse", one, missing=np.nan) for name, one in rivals.items()},
         "comparisons": {
             name: by_step("comparison", paths, one, among=len(rivals))
@@ -133,7 +127,7 @@ def forecast_past_end(
     """
     announce("Fitting the whole series, to forecast past its end")
     source, data = setup.source, setup.job.data
-    repairs = _repairs_of_whole(setup)
+    repairs = setup.repairs_of_whole
     whole = (
         replace(source.dataset, has_test_part=False)
         .repaired(repairs, setup.dataset.gap_period)
@@ -169,55 +163,3 @@ def forecast_past_end(
             "whether it will return. The intervals are widened to hold both cases."
         )
     return ahead, record, notes
-
-
-def _repairs_of_whole(setup: Setup) -> Repairs:
-    series = setup.source.dataset.series
-    return Repairs.find(series, setup.period) if is_repaired(setup.job) else Repairs()
-
-
-def _event_rows(repairs: Repairs) -> list[int]:
-    return sorted(event[0] for events in vars(repairs).values() for event in events)
-
-
-def _unrepaired_notes(setup: Setup) -> list[str]:
-    rows = _event_rows(Repairs.find(setup.source.dataset.series, setup.period))
-    return [
-        f"The series has {len(rows):,} outlier(s) or shift(s) of level, the first "
-        f"{when(setup.source.times, first)}. With inputs, which may explain them, none is "
-        "repaired; blank any value that is a fault, because it can spoil the fit."
-        for first in rows[:1]
-    ]
-
-
-def repair_notes(setup: Setup) -> list[str]:
-    """Which outliers and shifts were found, and where they were repaired."""
-    source, whole, data = setup.source, _repairs_of_whole(setup), setup.job.data
-    if data.inputs:
-        return _unrepaired_notes(setup)
-    frame = pd.DataFrame(source.dataset.series, source.times, source.inputs)
-    start, notes = source.dataset.validation_end, []
-    late = Repairs(
-        *(tuple(one for one in found if one[0] >= start) for found in vars(whole).values())
-    )
-    if early := describe_repairs(setup.repairs, frame):
-        notes.append(f"Before the test part, {'; '.join(early)}.")
-    if late != Repairs() and data.horizon:
-        notes.append(
-            "The test part is scored as it stands. For the forecast past the end, "
-            f"{'; '.join(describe_repairs(late, frame))}."
-        )
-    elif rows := _event_rows(late):
-        notes.append(
-            f"The scores include {len(rows):,} outlier(s) or shift(s) of level, the first "
-            f"{when(source.times, rows[0])}."
-        )
-    if notes:
-        notes.append("To take the series as it stands, set repair = false (--no-repair).")
-    if is_repaired(setup.job) and (spacing := spacing_of_peaks(source.dataset.series)):
-        is_known = setup.period and setup.period % spacing == 0
-        notes += (not is_known) * [
-            f"The series has a sharp peak or dip about every {spacing:,} rows, which the model "
-            "does not foresee. If the training part holds two such seasons, give that as period."
-        ]
-    return notes

@@ -11,13 +11,8 @@ from .._progress import log
 from ..data import suited_options
 from ..errors import InputError, MissingColumnError
 from ..learning import Forecaster, Model, Repairs, bridged, runaway_notes
-from .sources import (
-    describe_repairs,
-    gap_notes,
-    read_complete,
-    up_to_origin,
-    with_absent_rows,
-)
+from .events import describe_repairs
+from .sources import gap_notes, read_complete, up_to_origin, with_absent_rows
 from .tables import series_table
 from .timelines import following_times, future_times, on_calendar
 

@@ -16,7 +16,7 @@ from .._progress import announce, log
 from ..errors import InputError
 from ..learning import Measurement, Model, Outlook, Training, nonlinear_share, reservoir_learner
 from ..sampling import Backend, Samples, resolve_backend
-from . import diagnosis, folders, forecasts, scores
+from . import diagnosis, events, folders, forecasts, scores
 from .costs import analysis_cost, on_backend, run_cost
 from .jobs import READ_OPTIONS, Job
 from .setups import Setup, awaits_device, is_repaired
@@ -177,7 +177,7 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
         },
         "clipped_inputs": design.scaler.clipped(setup.problem.inputs),
         "missing_values": int(np.isnan(source.dataset.series).sum()),
-        "notes": source.notes + forecasts.repair_notes(setup),
+        "notes": source.notes + events.event_notes(setup),
         "versions": storage.versions(),
     }
     labels: dict[str, Any] = {"inputs": source.inputs, "targets": source.targets}

@@ -132,6 +132,12 @@ class Setup:
         """The base of seasonal differences, if the series has seasons."""
         return seasonal_base(self.dataset, self.period) if self.period else None
 
+    @cached_property
+    def repairs_of_whole(self) -> Repairs:
+        """The outliers and shifts of level that a forecast past the end must not learn from."""
+        series = self.source.dataset.series
+        return Repairs.find(series, self.period) if is_repaired(self.job) else Repairs()
+
     @property
     def shrinks(self) -> bool:
         """Whether forecasts lean on a naive rule as far as their gain over it is in doubt."""

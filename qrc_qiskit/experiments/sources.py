@@ -10,11 +10,9 @@ import pandas as pd
 from .. import storage
 from ..data import make_task, read_columns
 from ..errors import InputError
-from ..learning import Dataset, Repairs, training_period
+from ..learning import Dataset, training_period
 from .jobs import READ_OPTIONS, DataSettings
 from .timelines import calendar_periods, following_times, on_calendar, when, without_zone
-
-_MOST_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,28 +57,6 @@ class Source:
                 arrays["series"], arrays["truth"], record["forecast"], limits and tuple(limits)
             )
             return cls(dataset, times, record["inputs"], record["targets"], record["notes"])
-
-
-def describe_repairs(repairs: Repairs, frame: pd.DataFrame) -> list[str]:
-    """Each repaired value of a series, and what was done about it."""
-
-    def named(row: int, column: int) -> str:
-        return f"{frame.iloc[row, column]:g} in {frame.columns[column]!r} {when(frame.index, row)}"
-
-    outliers, others = repairs.outliers[:_MOST_NAMED], len(repairs.outliers) - _MOST_NAMED
-    return [
-        *(f"the outlier {named(*cell)} counts as missing" for cell in outliers),
-        *[f"so do {others:,} more"] * (others > 0),
-        *(
-            f"the level shifts by {shift.size:+.3g} to {named(*shift[:2])}, and the rows before "
-            f"are {'scaled' if shift.is_scaling else 'moved'} to the new level"
-            for shift in repairs.shifts
-        ),
-        *(
-            f"the last value, {named(*jump[:2])}, may be an outlier, and the expected one stands in"
-            for jump in repairs.last_values
-        ),
-    ]
 
 
 def read_complete(

@@ -75,6 +75,21 @@ class Repairs:
         )
         return cls(tuple(map(tuple, record.get("outliers", ()))), shifts, last_values)
 
+    @property
+    def rows(self) -> list[int]:
+        """The row of each event, in order."""
+        jumps = (*self.shifts, *self.last_values)
+        return sorted([row for row, _ in self.outliers] + [jump.row for jump in jumps])
+
+    def without(self, others: "Repairs") -> "Repairs":
+        """The events of which ``others`` has none of the same kind at the same place."""
+        outliers, shifts = set(others.outliers), {shift[:2] for shift in others.shifts}
+        return Repairs(
+            tuple(cell for cell in self.outliers if cell not in outliers),
+            tuple(shift for shift in self.shifts if shift[:2] not in shifts),
+            tuple(jump for jump in self.last_values if jump not in others.last_values),
+        )
+
     def __call__(self, series: np.ndarray) -> np.ndarray:
         """The repaired series."""
         series = series.copy()
@@ -114,7 +129,7 @@ def spacing_of_peaks(series: np.ndarray) -> int | None:
     return None
 
 
-def _peaks_and_dips(values: pd.Series) -> tuple[list[int], list[int]]:
+def _peaks_and_dips(values: pd.Series) -> tuple[set[int], set[int]]:
     above_past, above_future = (
         (side - side.rolling(_NEIGHBOURS, min_periods=1, closed="left").median()).sort_index()
         for side in (values, values[::-1])
@@ -123,12 +138,12 @@ def _peaks_and_dips(values: pd.Series) -> tuple[list[int], list[int]]:
     sizes = np.minimum(above_past.abs(), above_future.abs())
     sizes = sizes.where(np.sign(above_past) == np.sign(above_future))
     rows = _far_out(sizes, values.diff(), max(2, _MOST_OUTLIERS * len(values)))
-    peaks = [row for row in rows if above_past[row] > 0]
-    return peaks, [row for row in rows if row not in peaks]
+    peaks = {row for row in rows if above_past[row] > 0}
+    return peaks, set(rows) - peaks
 
 
-def _even_spacing(rows: list[int]) -> int | None:
-    gaps = np.diff([row for row in rows if row - 1 not in rows])
+def _even_spacing(rows: set[int]) -> int | None:
+    gaps = np.diff(sorted(row for row in rows if row - 1 not in rows))
     is_even = len(gaps) > 1 and np.isclose(gaps, np.median(gaps), rtol=_EVEN_SPACING).mean() > 0.5
     return round(np.median(gaps)) if is_even else None
 

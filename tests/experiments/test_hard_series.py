@@ -120,6 +120,16 @@ def test_outliers_anywhere(run, rows, value):
     np.testing.assert_array_equal(found.setup.dataset.series[241:, 0], series[241:])
 
 
+def test_outliers_that_only_the_whole_series_reveals_are_named(run):
+    series = WAVE.copy()
+    series[[30, 71, 200]] += 800  # over 1% of the rows before the test part, but not of all
+    found = run(series)
+    assert not found.setup.repairs.outliers
+    np.testing.assert_allclose(found.outlook.values[:, 0], WAVE[:12], atol=3)
+    for row in (31, 72, 201):
+        assert f"in data row {row} counts as missing" in " ".join(found.result["notes"])
+
+
 def test_repairs_can_be_declined(forecast):
     *_, printed = forecast(CASES / "spike.csv", "--no-repair", "--qubits", 2)
     assert "outlier" not in printed
