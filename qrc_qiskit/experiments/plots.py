@@ -106,13 +106,22 @@ def plot_outlook(ax: Axes, run: "Run", target: int = 0) -> None:
     _label(ax, name, source.targets[target][:45])
 
 
+def _model_name(trust: list[float]) -> str:
+    """A forecast that leans on a naive rule is not credited to the reservoir."""
+    least, most = f"{min(trust):.0%}", f"{max(trust):.0%}"
+    if least == "100%":
+        return "quantum reservoir"
+    return f"forecast ({least if least == most else f'{least} to {most}'} reservoir)"
+
+
 def plot_horizon(ax: Axes, loop: dict[str, Any]) -> None:
     """Each model's closed-loop test error against the steps ahead, from ``closed_loop``."""
     steps = np.arange(1, len(loop["nmse"]) + 1)
     low, high = np.array([ends or [None, None] for ends in loop["nmse_interval"]], dtype=float).T
     ax.fill_between(steps, low, high, color="C0", alpha=0.15, linewidth=0)
     ours, alone = (np.array(loop[key], dtype=float) for key in ("nmse", "unshrunk_nmse"))
-    ax.plot(steps, ours, "C0.-", linewidth=2, zorder=3, label="quantum reservoir, 95% interval")
+    label = f"{_model_name(loop['trust'])}, 95% interval"
+    ax.plot(steps, ours, "C0.-", linewidth=2, zorder=3, label=label)
     if min(loop["trust"]) < 1:
         ax.plot(steps, alone, "C0:", label="the reservoir alone")
     for index, (name, scores) in enumerate(loop["baselines"].items(), start=1):
@@ -125,7 +134,7 @@ def plot_horizon(ax: Axes, loop: dict[str, Any]) -> None:
 def plot_scores(ax: Axes, result: dict[str, Any]) -> None:
     """The reservoir beside the baselines and the controls, each with its 95% interval."""
     names = BASELINE_NAMES | {
-        "reservoir": "quantum reservoir",
+        "reservoir": _model_name([result.get("trust", 1)]),
         "unshrunk": "the reservoir alone",
         "dephased": "alone, dephased, noiseless",
         "coherent": "alone, coherent, noiseless",

@@ -172,7 +172,9 @@ def _closed_loop(result: Result) -> list[str]:
             f"The intervals failed their check: one step ahead they held {loop['coverage'][0]:.0%} "
             "of the test values. The series has changed, and may change again."
         )
-    if len(scored) < len(loop["nmse"]):
+    if not scored:
+        lines.append("The series is too short to test the closed loop or its intervals.")
+    elif len(scored) < len(loop["nmse"]):
         lines.append(
             f"The series is too short to test more than {len(scored)} step(s) ahead, so the "
             "forecasts and intervals beyond that are untested."

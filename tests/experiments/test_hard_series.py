@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy.signal import lfilter
 from statsmodels.datasets import co2
 
 import qrc_qiskit as qrc
 from qrc_qiskit import experiments
 from qrc_qiskit.cli import main
+from qrc_qiskit.experiments import plots
 
 CASES = Path(__file__).with_name("cases")
 TIME = np.arange(300)
@@ -197,6 +199,21 @@ def test_on_a_random_walk_the_diagnostics_are_the_reservoirs_own(forecast):
     assert result["unshrunk_baselines"]["linear"] != pytest.approx(persistence)
     assert "cannot be told apart from" in printed
     assert "is better" not in printed
+
+
+def test_plots_do_not_credit_the_reservoir_with_a_naive_rules_score(forecast):
+    _, result, _ = forecast(CASES / "random_walk.csv")
+    scores, horizon = Figure().subplots(2)
+    plots.plot_scores(scores, result)
+    plots.plot_horizon(horizon, result["closed_loop"])
+    assert scores.get_yticklabels()[0].get_text().startswith("forecast (0% reservoir): ")
+    assert horizon.get_legend_handles_labels()[1][0] == "forecast (0% reservoir), 95% interval"
+
+
+def test_a_series_too_short_for_any_test_of_its_closed_loop_says_so(qrc_command):
+    np.save("short.npy", WAVE[:30])
+    printed = qrc_command("forecast", "short.npy", "--out", "short")
+    assert "too short to test the closed loop or its intervals" in printed
 
 
 def test_two_years_of_carbon_dioxide_keep_up_with_the_seasonal_rule(run):
