@@ -59,6 +59,7 @@ def test_notebooks(path, tmp_path):
     (folder := tmp_path / "notebooks").mkdir()
     notebook = nbformat.read(path, 4)
     assert "image/png" in nbformat.writes(notebook), "run make notebooks"
+    assert '"stderr"' not in nbformat.writes(notebook), "a stored warning names a machine's paths"
     NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()
 
 
