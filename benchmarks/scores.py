@@ -102,7 +102,7 @@ def demo():
         found = [result["test_nmse"] for result in results]
         row(f"Test NMSE on {backend}", *found, np.median(found))
     shares = [result["nonlinear_share"] for result in results]
-    row("Non-linear share of the Z's", *shares, np.median(shares))
+    row(f"Non-linear share on {backend}", *shares, np.median(shares))
 
 
 def planner():
