@@ -295,6 +295,10 @@ RULES = (
         "belongs to a task; a file keeps its own test part",
     ),
 )
+# Every sampler consults the table, at each step of a closed loop, so the names are spelled out once.
+_NAMES = [
+    [f"{rule.section}.{key}".removeprefix(".") for key in rule.keys.split()] for rule in RULES
+]
 
 
 def without_effect(use: Use, chosen: Collection[str]) -> dict[str, str]:
@@ -305,8 +309,9 @@ def without_effect(use: Use, chosen: Collection[str]) -> dict[str, str]:
         chosen: Names such as ``"readout.degree"``, of the settings that are not at their default.
     """
     found: dict[str, str] = {}
-    for rule in RULES:
-        names = (f"{rule.section}.{key}".removeprefix(".") for key in rule.keys.split())
+    if not chosen:
+        return found
+    for rule, names in zip(RULES, _NAMES, strict=True):
         if (covered := [name for name in names if name in chosen]) and rule.is_idle(use):
             backends = use.backends if "{backend}" in rule.why else []
             why = rule.why.format(backend=" or ".join(repr(one.name) for one in backends))

@@ -173,7 +173,8 @@ class Forecaster:
 
     def to_dict(self) -> dict[str, Any]:
         """What it adds to the scored model, whose settings it shares."""
-        fitted = {name: self.model.to_dict()[name] for name in ("design", "readout", "framing")}
+        whole = self.model.to_dict()
+        fitted = {name: whole[name] for name in ("design", "readout", "framing")}
         return fitted | {"shares": list(map(asdict, self.shares))}
 
     @classmethod

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtrit
@@ -47,7 +48,7 @@ class Scorer:
     variance: np.ndarray
     overlap: int = 1
 
-    @property
+    @cached_property
     def known(self) -> np.ndarray:
         """Which steps are scored."""
         return ~np.isnan(self.truth).any(axis=1)

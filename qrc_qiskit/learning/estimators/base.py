@@ -156,10 +156,8 @@ class ReservoirEstimator(Parameters):
 
     def _warn_of_clipping(self, parts: Sequence[tuple[np.ndarray, int]]) -> None:
         """Count the clipped inputs that each series' outputs, from its given row on, depend on."""
-        model, count = self.model_, 0
-        for series, first in parts:
-            unread = series[: max(0, first + 1 - (self.window_ or 1))]
-            count += model.clipped(series) - (model.clipped(unread) if len(unread) else 0)
+        lead = (self.window_ or 1) - 1
+        count = sum(self.model_.clipped(series, max(0, first - lead)) for series, first in parts)
         if count:
             warnings.warn(
                 f"{count:,} input(s) lay outside the fitted range and were clipped, so the outputs "
