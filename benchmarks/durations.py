@@ -100,12 +100,11 @@ def first_estimate_and_time(work):
     return *estimates[0], time.process_time() - started
 
 
-def durations(chosen=None):
+def durations():
     heading(
         "The first estimate of a job against its process time, in seconds",
         *("Work", "Estimate", "Given after", "Taken", "Taken / estimate"),
     )
     for name, work in CASES.items():
-        if chosen is None or any(word in name for word in chosen):
-            estimate, delay, taken = first_estimate_and_time(work)
-            row(name, estimate, round(delay, 2), taken, round(taken / estimate, 2))
+        estimate, delay, taken = first_estimate_and_time(work)
+        row(name, estimate, round(delay, 2), taken, round(taken / estimate, 2))

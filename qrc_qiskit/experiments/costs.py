@@ -12,6 +12,7 @@ from .. import sampling, simulation
 from .._long_work import NEGLIGIBLE_SECONDS, Cost
 from ..learning import MOST_ORIGINS, Design, ExecutionSettings, feature_count
 from ..learning import costs as parts
+from ..learning.forecasting import TRIAL_CANDIDATES, TRIAL_EXAMPLES, trial_execution
 from .jobs import Job
 from .sources import Source
 from .workers import worker_count
@@ -37,15 +38,15 @@ def job_cost(
         return Cost()  # selection refuses it at once, and says why
     cost = parts.selection_cost(draft.design, job, dataset.validation_end)
     if (framings := _framings(draft)) > 1:
-        execution = ExecutionSettings(
-            backend="numpy", shots=job.execution.shots, window=job.execution.window or 12
-        )
+        execution = trial_execution(job.execution)
         trial, rows = (
             job.model_copy(update={"execution": execution}),
-            min(dataset.validation_end, 3000),
+            min(dataset.validation_end, TRIAL_EXAMPLES),
         )
         small = replace(
-            draft.design, window=execution.window, candidates=min(12, draft.design.candidates)
+            draft.design,
+            window=execution.window,
+            candidates=min(TRIAL_CANDIDATES, draft.design.candidates),
         )
         if simulation.engine_name(small.ideal[0]) is None:
             return Cost()  # the trials need an exact engine, and are refused too

@@ -102,6 +102,14 @@ def _own_score(result: Result) -> float:
     return result["unshrunk_test_nmse" if "transform" in result else "test_nmse"]
 
 
+def _with_verdict(line: str, result: Result, control: str, verdicts: dict[int, str]) -> str:
+    """A control's line, and the sentence for its ranking if the run has compared the two."""
+    if "comparisons" not in result:
+        return line
+    comparison = result["comparisons"][control]
+    return f"{line} {verdicts[ranking(comparison)].format(gap(comparison))}"
+
+
 def _coherence(result: Result) -> list[str]:
     controls = result["controls"]
     if "dephased" not in controls:
@@ -111,31 +119,25 @@ def _coherence(result: Result) -> list[str]:
         f"{controls.get('coherent', _own_score(result)):.3g}, and {controls['dephased']:.3g} if it "
         "is dephased after each step."
     )
-    if "comparisons" not in result:
-        return [line]
-    comparison = result["comparisons"]["dephased"]
     verdicts = {
         -1: "Coherence between steps lowers this reservoir's error by {}.",
         0: "The two cannot be told apart (the difference is {}).",
         1: "Coherence between steps raises this reservoir's error by {}.",
     }
-    return [f"{line} {verdicts[ranking(comparison)].format(gap(comparison))}"]
+    return [_with_verdict(line, result, "dephased", verdicts)]
 
 
 def _lags(result: Result) -> list[str]:
     if "lags_only" not in result["controls"]:
         return []
     line = f"The lagged inputs alone score {result['controls']['lags_only']:.3g}."
-    if "comparisons" not in result:
-        return [line]
-    comparison = result["comparisons"]["lags_only"]
     verdicts = {
         -1: "Adding the quantum features lowers the error by {}.",
         0: "That cannot be told apart from the score with the quantum features (the difference "
         "is {}).",
         1: "Adding the quantum features raises the error by {}.",
     }
-    return [f"{line} {verdicts[ranking(comparison)].format(gap(comparison))}"]
+    return [_with_verdict(line, result, "lags_only", verdicts)]
 
 
 def _leaning(trust: float, rule: str, alone: float) -> str:

@@ -8,7 +8,6 @@ from ..data import next_times
 _MOST_ABSENT = 0.15  # of the rows
 _DAYS_IN_YEAR = 365.25
 _SEASONS = (1, 7, _DAYS_IN_YEAR)  # in days
-_LONGEST_PERIOD = 400
 
 
 def without_zone(times: pd.Index) -> pd.Index:
@@ -52,10 +51,9 @@ def on_calendar(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def calendar_periods(times: pd.Index) -> list[int]:
-    """The rows in a day, a week and a year, for times that are dates; shortest first."""
+    """The rows in a day, a week and a year, rounded, for times that are dates; shortest first."""
     times = times[:1000].to_timestamp() if isinstance(times, pd.PeriodIndex) else times[:1000]
     if not isinstance(times, pd.DatetimeIndex):
         return []
     days = times.diff().to_series().median() / pd.Timedelta(days=1)
-    periods = (round(season / days) for season in _SEASONS)
-    return [period for period in periods if 2 <= period <= _LONGEST_PERIOD]
+    return [round(season / days) for season in _SEASONS]

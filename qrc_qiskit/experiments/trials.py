@@ -19,7 +19,7 @@ def _data(setup: Setup, seed: int, longest: int) -> tuple[Dataset, int]:
     job = setup.job
     if job.data.task is None:
         return setup.dataset, setup.dataset.validation_end
-    start = longest + max(setup.design.window or 1, job.readout.lags)
+    start = longest + job.readout.reach(setup.design.window)
     stream = np.random.SeedSequence(job.seed, spawn_key=[2, seed])
     return Dataset.of_task(make_task(job.data.task, start + job.study.test_steps, stream)), start
 
@@ -54,9 +54,7 @@ def trial(
     known = np.flatnonzero(~np.isnan(problem.targets).any(axis=1))
     before, test = known[known < start], known[known >= start]
     measure, fitter = _measurer(setup, problem, seed), Fitter(job.readout, sum(design.sizes))
-    memory = max(design.window or 1, job.readout.lags) + (
-        setup.framing.lookback if setup.framing else 0
-    )
+    memory = job.readout.reach(design.window) + (setup.framing.lookback if setup.framing else 0)
 
     def scores(shots: int | None, features: np.ndarray, seen: np.ndarray) -> dict[str, Any]:
         readout = fitter.fit(features, problem.targets, *np.split(seen, [len(seen) * 3 // 4]))

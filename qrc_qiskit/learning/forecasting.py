@@ -17,12 +17,17 @@ from .learners import Learner, NextFeatures
 from .model import Model, Training
 from .naive import NaiveRule
 from .search import select
-from .settings import Recipe
+from .settings import ExecutionSettings, Recipe
 from .shrinking import Share, by_step, shrunk
 
-_TRIAL_CANDIDATES = 12
-_TRIAL_EXAMPLES = 3000
+TRIAL_CANDIDATES = 12
+TRIAL_EXAMPLES = 3000
 _FAR_OUTSIDE = 0.25  # of the range that was fitted
+
+
+def trial_execution(execution: ExecutionSettings) -> ExecutionSettings:
+    """How the small search under each framing runs: without noise, and with a fixed window."""
+    return ExecutionSettings(backend="numpy", shots=execution.shots, window=execution.window or 12)
 
 
 def choose_framing(
@@ -33,15 +38,13 @@ def choose_framing(
         return framings[0]
     trial = recipe.changed(
         warmup=None,
-        reservoir={"search": min(recipe.reservoir.search, _TRIAL_CANDIDATES)},
+        reservoir={"search": min(recipe.reservoir.search, TRIAL_CANDIDATES)},
         readout={"kind": "polynomial", "degree": recipe.readout.degree, "deploy_shots": None},
-        execution=type(recipe.execution)(
-            backend="numpy", shots=recipe.execution.shots, window=recipe.execution.window or 12
-        ),
+        execution=trial_execution(recipe.execution),
     )
 
     def error(framing: Framing | None) -> float:
-        part = dataset.problem(framing).stretch(_TRIAL_EXAMPLES)
+        part = dataset.problem(framing).stretch(TRIAL_EXAMPLES)
         announce(f"Trying the transform {framing and framing.name}")
         design = select(part, trial)
         measured = design.measure(part.inputs, trial.execution, trial.seed, zz=trial.readout.zz)

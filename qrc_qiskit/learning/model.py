@@ -32,7 +32,7 @@ def warmup_steps(design: Design, problem: Problem, recipe: Recipe) -> int:
         return 0
     if recipe.warmup is not None:
         return recipe.warmup
-    return min(max(design.window or 1, recipe.readout.lags) - 1, problem.train_end // 4)
+    return min(recipe.readout.reach(design.window) - 1, problem.train_end // 4)
 
 
 class Training:
@@ -93,7 +93,7 @@ class Model:
     @property
     def window(self) -> int:
         """How many of the latest inputs the features read."""
-        return max(self.design.window or 1, self.recipe.readout.lags)
+        return self.recipe.readout.reach(self.design.window)
 
     @property
     def deployment(self) -> ExecutionSettings:

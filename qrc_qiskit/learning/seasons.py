@@ -29,7 +29,8 @@ def training_period(dataset: Dataset, usual: Sequence[int] = ()) -> int | None:
     if found := find_period(carried_forward(Repairs.find(train, None)(train))):
         return found
     for period in usual:
-        spread = _spread(train, period) if 2 * period <= len(train) else None
+        is_possible = 2 <= period <= min(_LONGEST_PERIOD, len(train) // 2)
+        spread = _spread(train, period) if is_possible else None
         if spread is not None and spread[-1] < (1 - _LEAST_DEPTH_OF_TWO) * spread[:-1].mean():
             return period
     return None

@@ -204,6 +204,10 @@ class ReadoutSettings(Section):
     lags: Annotated[Count, Field(ge=0, le=1000)] = 0
     deploy_shots: Annotated[float, Field(ge=1, allow_inf_nan=True)] | None = None
 
+    def reach(self, window: int | None) -> int:
+        """How many of the latest inputs the features read: the circuits' window, or the lags."""
+        return max(window or 1, self.lags)
+
     @field_serializer("deploy_shots")
     def _infinity_as_a_word(self, shots: float | None) -> float | str | None:
         return "inf" if shots == math.inf else shots  # JSON has no infinity

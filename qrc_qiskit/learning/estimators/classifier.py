@@ -194,7 +194,7 @@ def _leads(votes: np.ndarray) -> np.ndarray:
 
 def _lead(recipe: Recipe) -> int:
     """How many rows before a step its features read."""
-    return max(recipe.execution.window or 1, recipe.readout.lags) - 1
+    return recipe.readout.reach(recipe.execution.window) - 1
 
 
 def _whole_sequences(X: Any) -> list[Any]:

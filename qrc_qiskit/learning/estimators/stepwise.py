@@ -74,7 +74,7 @@ class StepwiseEstimator(ReservoirEstimator):
         """Lay the sequences end to end, and measure only the steps after each one's warm-up."""
         order, lengths = self._shuffled(len(inputs), recipe), list(map(len, inputs))
         window = recipe.execution.window or min(max(lengths) // 2 + 1, _LONGEST_CHOSEN_WINDOW)
-        reach = max(window, recipe.readout.lags)
+        reach = recipe.readout.reach(window)
         joined, spans = end_to_end([inputs[index] for index in order], reach - 1)
 
         def after(warmup: int) -> Problem:
@@ -88,7 +88,7 @@ class StepwiseEstimator(ReservoirEstimator):
             return self._problem(joined, kept, steps=steps, longest_window=reach)
 
         def warmup_for(window: int | None) -> int:
-            unfilled = max(window or 1, recipe.readout.lags) - 1
+            unfilled = recipe.readout.reach(window) - 1
             return unfilled if recipe.warmup is None else recipe.warmup
 
         least = max(warmup_for(recipe.execution.window), search_warmup(int(np.median(lengths))))
