@@ -295,7 +295,7 @@ RULES = (
         "belongs to a task; a file keeps its own test part",
     ),
 )
-# Every sampler consults the table, at each step of a closed loop, so the names are spelled out once.
+# Each step of a closed loop consults the table, so its names are spelled out only once.
 _NAMES = [
     [f"{rule.section}.{key}".removeprefix(".") for key in rule.keys.split()] for rule in RULES
 ]
