@@ -44,6 +44,7 @@ from .problem import Problem as Problem
 from .problem import nmse as nmse
 from .readouts import Fitter as Fitter
 from .readouts import Readout as Readout
+from .recipes import Recipe as Recipe
 from .repairs import Repairs as Repairs
 from .repairs import spacing_of_peaks as spacing_of_peaks
 from .search import select as select
@@ -54,7 +55,6 @@ from .settings import Count as Count
 from .settings import ExecutionSettings as ExecutionSettings
 from .settings import Positive as Positive
 from .settings import ReadoutSettings as ReadoutSettings
-from .settings import Recipe as Recipe
 from .settings import Section as Section
 from .settings import Shots as Shots
 from .settings import Word as Word

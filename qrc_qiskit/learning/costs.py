@@ -13,7 +13,8 @@ from ..sampling import Backend, resolve_backend
 from ..simulation import USUAL_WINDOW, Extent, engine_name
 from .design import Design, Scaler
 from .features import feature_count
-from .settings import ExecutionSettings, Recipe
+from .recipes import Recipe
+from .settings import ExecutionSettings
 
 _SEARCH = "the search: set a lower search, or use fewer qubits"
 _WINDOW = "choosing the window: set a window, or use fewer qubits"

@@ -16,8 +16,9 @@ from .framing import Framing
 from .learners import Learner, NextFeatures
 from .model import Model, Training
 from .naive import NaiveRule
+from .recipes import Recipe
 from .search import select
-from .settings import ExecutionSettings, Recipe
+from .settings import ExecutionSettings
 from .shrinking import Share, by_step, shrunk
 
 TRIAL_CANDIDATES = 12

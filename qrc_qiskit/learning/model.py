@@ -23,7 +23,8 @@ from .framing import Framing
 from .gaps import carried_forward
 from .problem import Problem
 from .readouts import Fitter, Readout
-from .settings import ExecutionSettings, Recipe, execution_of_format_1
+from .recipes import Recipe
+from .settings import ExecutionSettings, execution_of_format_1
 
 
 def warmup_steps(design: Design, problem: Problem, recipe: Recipe) -> int:

@@ -19,7 +19,8 @@ from .design import Design, Scaler
 from .features import Measurement, feature_count
 from .problem import Problem
 from .readouts import Fitter
-from .settings import ExecutionSettings, Recipe
+from .recipes import Recipe
+from .settings import ExecutionSettings
 
 _WINDOWS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64, 100, 140, MAX_WINDOW)
 _AS_WELL = 1.02  # the ratio of validation errors that counts as a tie

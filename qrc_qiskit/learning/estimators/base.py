@@ -18,8 +18,8 @@ from ..costs import estimator_cost, trained_cost
 from ..design import Design
 from ..model import Model
 from ..problem import Problem
+from ..recipes import Recipe
 from ..search import select
-from ..settings import Recipe
 from .parameters import Parameters
 from .tables import Names, as_input_errors, as_sequences, as_table, holds_sequences, names_of
 

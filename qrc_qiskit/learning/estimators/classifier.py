@@ -19,7 +19,7 @@ from ...errors import InputError
 from ..classification import logistic_readout
 from ..model import Model, Training
 from ..problem import Problem
-from ..settings import Recipe
+from ..recipes import Recipe
 from .stepwise import StepwiseEstimator
 from .tables import as_input_errors, as_sequences, end_to_end, holds_arrays
 

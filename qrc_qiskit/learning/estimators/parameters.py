@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from ..._effects import Purpose, Use, refuse, without_effect
 from ...reservoirs import RandomReinitReservoir, Reservoir, check_reservoir
-from ..settings import Recipe
+from ..recipes import Recipe
 
 _SHARED_ARGS = """\
 reservoir: Your own reservoir, or a list of independent ones, in place of a search. The

@@ -11,8 +11,8 @@ from ...errors import InputError
 from ..design import Design
 from ..model import Model, Training
 from ..problem import Problem
+from ..recipes import Recipe
 from ..search import search_warmup
-from ..settings import Recipe
 from .base import ReservoirEstimator
 from .tables import (
     as_input_errors,
