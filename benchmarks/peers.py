@@ -19,7 +19,7 @@ def _signs(qubits):
 def _gates(reservoir):
     return [
         ([first, second], XXPlusYYGate(4 * angle).to_matrix())
-        for first, second, angle, _ in reservoir.base.formula()
+        for first, second, angle, _ in reservoir.xy.formula()
         if angle
     ]
 

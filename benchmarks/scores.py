@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 import qrc_qiskit as qrc
 from qrc_qiskit import bounds, experiments
 from qrc_qiskit.data import TASKS
-from qrc_qiskit.experiments import diagnosis, scores
+from qrc_qiskit.experiments.runs import diagnosis, scores
 
 from .devices import DEMO
 from .measure import heading, row
@@ -34,10 +34,11 @@ def task_scores(task, qubits, seed):
     job = experiments.Job.parse({"seed": seed, "data": {"task": task}, "reservoir": reservoir})
     setup = experiments.Setup.choose(job.overridden("numpy"))
     design, rng = setup.design, np.random.default_rng([seed, 1])
-    v, (sampler,) = design.scaler(setup.problem.inputs), design.samplers(setup.job.execution)
+    v, (sampler,) = design.scaler(setup.problem.inputs), setup.reservoir.samplers
     laws, baselines = sampler.laws(v, design.window), scores.baseline_scores(setup)
-    found = [diagnosis.score(setup, [run]) for run in (laws.exact(), laws.draw(1024, rng))]
-    found.append(setup.dataset.test_nmse(diagnosis.controls(setup, noisy=False)["dephased"]))
+    runs = laws.exact(), laws.draw(1024, rng)
+    found = [setup.reservoir.learner(setup.problem, [run]).test_nmse for run in runs]
+    found.append(diagnosis.controls(setup, noisy=False)["dephased"].test_nmse)
     return found + [baselines.get(name, np.nan) for name in BASELINES]
 
 

@@ -8,7 +8,8 @@ from qiskit_aer.primitives import SamplerV2
 from qiskit_ibm_runtime.fake_provider import FakeBoston
 
 import qrc_qiskit as qrc
-from qrc_qiskit.sampling import Options, Sampler, backends
+from qrc_qiskit.sampling import Options, Sampler
+from qrc_qiskit.sampling.backends import noisy
 from qrc_qiskit.synthesis import input_angles
 
 from .exact import reservoir_of
@@ -17,11 +18,11 @@ from .measure import check_agreement, heading, peak_megabytes, row, timed, unifo
 STEPS, SHOTS, BASELINE_STEPS = 2000, 1024, 30
 
 
-def baseline(reservoir, v, window, noisy, threads):
+def baseline(reservoir, v, window, is_noisy, threads):
     """Seconds per step and Z's. Transpiling and building the noise model are not timed."""
     circuit = qrc.to_circuit(reservoir, v[:window], bind=False)
     options = {"method": "statevector", "max_parallel_threads": threads}
-    if noisy:
+    if is_noisy:
         fake, (tile,) = FakeBoston(), Sampler(reservoir, "fake_boston", Options(tiles=1)).tiles
         layout = {"initial_layout": list(tile.qubits), "scheduling_method": "alap"}
         circuit = transpile(circuit, fake, optimization_level=2, seed_transpiler=0, **layout)
@@ -62,7 +63,7 @@ def against_the_sampler(threads):
             for tiles in tilings:
 
                 def call(arguments=(reservoir, v, SHOTS, backend, window), tiles=tiles):
-                    backends._fake.cache_clear()  # loading the device counts too
+                    noisy._fake.cache_clear()  # loading the device counts too
                     return qrc.sample(*arguments, seed=0, tiles=tiles)
 
                 seconds, samples = timed(call)

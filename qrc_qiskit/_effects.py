@@ -53,9 +53,9 @@ class Use:
 
     def is_calibrated(self, backend: Any) -> bool:
         """Whether a calibration is simulated. A job's plan and report do that for a device too."""
-        if backend.kind == "remote":
+        if backend.provider is not None:
             return self.purpose in _COMMANDS
-        return backend.kind == "noisy" and backend.model is None
+        return backend.is_noisy and backend.model is None
 
     def pays_for_pauses(self, backend: Any) -> bool:
         """Whether the pause between shots is sent to a device, or priced in a job's plan."""
@@ -100,12 +100,6 @@ RULES = (
     ),
     Rule(
         "reservoir",
-        "alpha sigma",
-        lambda use: not use.supplied and use.reservoir.kind != "rrr",
-        'belongs to kind = "rrr"; a PTR is never reinitialised',
-    ),
-    Rule(
-        "reservoir",
         "topology search",
         lambda use: use.reservoir.couplings is not None,
         "does not apply beside couplings, which leave nothing to draw",
@@ -115,7 +109,7 @@ RULES = (
         "scale",
         lambda use: (
             use.reservoir.couplings is not None
-            and not (use.prints_the_papers_bound and use.reservoir.kind == "ptr")
+            and not (use.prints_the_papers_bound and "alpha" in use.reservoir.unread_keys())
         ),
         "does not apply beside couplings, which are used as they are given",
     ),
@@ -129,7 +123,7 @@ RULES = (
         "reservoir",
         "trotter_order",
         lambda use: (
-            use.reservoir.trotter_steps is None and use.no_backend(lambda one: one.kind != "numpy")
+            use.reservoir.trotter_steps is None and use.no_backend(lambda one: one.runs_gates)
         ),
         "does not apply to exact steps on the backend {backend}, which uses no product formula",
     ),
@@ -192,7 +186,7 @@ RULES = (
     Rule(
         "execution",
         "tiles mitigation decoupling",
-        lambda use: use.no_backend(lambda one: one.kind in ("noisy", "remote")),
+        lambda use: use.no_backend(lambda one: one.has_device),
         "does not apply to the backend {backend}, which is neither a device nor a model of one",
     ),
     Rule(
@@ -206,14 +200,15 @@ RULES = (
     Rule(
         "execution",
         "literal",
-        lambda use: use.no_backend(lambda one: one.kind in ("aer", "noisy")),
+        lambda use: use.no_backend(lambda one: one.runs_on_aer),
         "does not apply to the backend {backend}, which does not run on Aer",
     ),
     Rule(
         "execution",
         "literal",
         lambda use: (
-            use.execution.literal == "coins" and use.no_backend(lambda one: one.kind == "aer")
+            use.execution.literal == "coins"
+            and use.no_backend(lambda one: one.runs_on_aer and not one.is_noisy)
         ),
         '"coins" does not apply to the backend {backend}; only "aer" runs feed-forward',
     ),
@@ -228,7 +223,7 @@ RULES = (
         "reset_error",
         lambda use: (
             use.execution.reset_error
-            and use.no_backend(lambda one: one.kind in ("aer", "noisy") or use.is_calibrated(one))
+            and use.no_backend(lambda one: one.runs_on_aer or use.is_calibrated(one))
         ),
         "does not apply to the backend {backend}, whose resets are not simulated",
     ),
@@ -311,6 +306,9 @@ def without_effect(use: Use, chosen: Collection[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     if not chosen:
         return found
+    if use.reservoir is not None and not use.supplied:
+        unread = {f"reservoir.{key}": why for key, why in use.reservoir.unread_keys().items()}
+        found = {name: why for name, why in unread.items() if name in chosen}
     for rule, names in zip(RULES, _NAMES, strict=True):
         if (covered := [name for name in names if name in chosen]) and rule.is_idle(use):
             backends = use.backends if "{backend}" in rule.why else []

@@ -13,7 +13,8 @@ from small_jobs import JOB, SUBMIT
 import qrc_qiskit as qrc
 from qrc_qiskit import _long_work, _progress, experiments, pac
 from qrc_qiskit._long_work import Cost, expect, long_work
-from qrc_qiskit.experiments import costs
+from qrc_qiskit.experiments.runs import costs
+from qrc_qiskit.experiments.studies.costs import study_cost
 from qrc_qiskit.simulation import Dynamics, trajectories
 
 V = twins.uniform(30_000)
@@ -184,7 +185,7 @@ def test_consent_in_python_ends_with_its_block_and_reaches_threads(
 
 
 def test_a_studys_workers_never_ask():
-    from qrc_qiskit.experiments.workers import complete
+    from qrc_qiskit.experiments.studies.workers import complete
 
     def piece():
         with long_work(Cost({"anything": 1e9})):
@@ -244,8 +245,8 @@ def test_work_that_resumes_counts_only_what_is_left(tmp_path, estimates):
     (path := tmp_path / "job.toml").write_text(SMALL + STUDY)
     settings = experiments.load_job(path)
     setup = experiments.run_study(settings, tmp_path / "study", workers=1).setup
-    whole = costs.study_cost([settings], None, 1, None, setup).seconds
-    assert costs.study_cost([settings], tmp_path / "study", 1, None, setup).seconds == 0
+    whole = study_cost([settings], None, 1, None, setup).seconds
+    assert study_cost([settings], tmp_path / "study", 1, None, setup).seconds == 0
     (tmp_path / "study" / "parts" / "trial-0-1.json").unlink()
     estimates.clear()
     experiments.run_study(settings, tmp_path / "study", workers=1)
@@ -269,13 +270,15 @@ def test_work_that_resumes_counts_only_what_is_left(tmp_path, estimates):
 )
 def test_the_first_estimate_covers_the_simulations_that_follow(settings, estimates, monkeypatch):
     """Each simulation is priced as it happens, so this fails if the job and its estimate part."""
-    from qrc_qiskit.simulation import Extent, dynamics_cost
+    from qrc_qiskit.simulation import Extent, Series, dynamics_cost
 
     outputs, spent = Dynamics.outputs, []
 
     def priced(self, inputs, rows, window, table):
         if self.engine.name == "sectors":
-            spent.append(dynamics_cost(line(6), Extent.of(rows, window), 64).seconds)
+            spent.append(
+                dynamics_cost(line(6), Extent.of(Series(inputs, rows, window)), 64).seconds
+            )
         return outputs(self, inputs, rows, window, table)
 
     monkeypatch.setattr(Dynamics, "outputs", priced)

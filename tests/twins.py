@@ -54,9 +54,9 @@ def states(channel, sigma, alpha, inputs, window=None, last=None):
 
 
 def reservoir_states(reservoir, inputs, window=None, fraction=1.0):
-    last = ptr_channel(reservoir.base.shortened(fraction))
+    last = ptr_channel(reservoir.xy.shortened(fraction))
     sigma = reservoir.sigma.density_matrix()
-    return states(ptr_channel(reservoir.base), sigma, reservoir.alpha, inputs, window, last)
+    return states(ptr_channel(reservoir.xy), sigma, reservoir.alpha, inputs, window, last)
 
 
 def laws(rhos):

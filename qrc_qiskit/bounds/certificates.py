@@ -108,6 +108,6 @@ def certify(
         replace(found.hypotheses[1], status="verified"),
         *found.hypotheses[2:],
     ]
-    if resolve_backend(model.deployment.backend).kind == "remote":
+    if resolve_backend(model.recipe.execution.backend).provider:
         hypotheses.append(Hypothesis("the device's noise is stationary and independent", "assumed"))
     return replace(found, hypotheses=tuple(hypotheses))

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from .._checks import real, whole
-from ..reservoirs import PartialTraceReservoir
+from ..reservoirs import XYEvolution
 from ..simulation import sector_unitaries
 from .readout_classes import ReadoutClass
 
@@ -48,7 +48,7 @@ def trotter_term(
     return z_lipschitz * 2 * math.sqrt(qubits) * window * error
 
 
-def trotter_error(exact: PartialTraceReservoir, formula: PartialTraceReservoir) -> float:
+def trotter_error(exact: XYEvolution, formula: XYEvolution) -> float:
     """The operator norm of the difference between two reservoirs' unitaries, without the field."""
     pairs = zip(sector_unitaries(exact), sector_unitaries(formula), strict=True)
     return max(float(np.linalg.norm(first - second, 2)) for first, second in pairs)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from ..learning import Model
-from ..reservoirs import PartialTraceReservoir
 from ..sampling import resolve_backend
 from . import device_terms
 from .assumptions import DataModel, Loss
@@ -102,9 +101,7 @@ def device_bound(
     """
     execution, design, loss = model.recipe.execution, model.design, loss or Loss()
     ideal = ideal_bound(model, data, steps, delta / 2, loss, form)
-    noiseless = (
-        resolve_backend(execution.backend).kind in ("numpy", "aer") and not execution.reset_error
-    )
+    noiseless = not (resolve_backend(execution.backend).has_device or execution.reset_error)
     hypotheses = (
         *ideal.hypotheses,
         checked("gates and resets are noiseless", noiseless),
@@ -120,10 +117,8 @@ def device_bound(
     added = {
         "window": 2 * device_terms.window_term(slope, n, *contraction, window) if window else 0.0
     }
-    exact, formula = design.ideal[0].base, design.reservoirs[0].base
-    if exact != formula:
-        assert isinstance(exact, PartialTraceReservoir)
-        assert isinstance(formula, PartialTraceReservoir)
+    exact, formula = design.ideal[0].xy, design.reservoirs[0].xy
+    if exact and formula and exact != formula:
         error = device_terms.trotter_error(exact, formula)
         added["Trotter"] = 2 * device_terms.trotter_term(slope, n, *contraction, error, window)
     if shots is not None:

@@ -9,8 +9,8 @@ import numpy as np
 from .._checks import real, whole
 from .._progress import track
 from ..errors import InputError
-from ..reservoirs import CircuitChannels, Reservoir, check_reservoir
-from ..simulation import SectorEngine, Simulator, dynamics, require_engine
+from ..reservoirs import Reservoir, check_reservoir
+from ..simulation import SectorEngine, Series, Simulator, dynamics, require_engine
 
 MAX_DIMENSION = 1024  # six qubits in their magnetisation blocks, or five of the user's circuits
 _ROUNDING = 1e-11  # added at every step; it is far above the rounding errors
@@ -35,7 +35,7 @@ def contraction(
 
 @lru_cache(maxsize=64)
 def _certify(reservoir: Reservoir, low: float, high: float) -> tuple[float, float] | str:
-    n, circuits = reservoir.qubits, isinstance(reservoir.base, CircuitChannels)
+    n, circuits = reservoir.qubits, reservoir.xy is None
     # Any channels contract the trace norm, and reinitialisation does so strictly.
     fallback = (math.sqrt(2.0 ** (n - 1)), max(1 - reservoir.alpha, _LEAST_RATE))
     options = [fallback] if reservoir.alpha else []
@@ -145,6 +145,6 @@ def fading_memory_curve(
     rows, changes = 20 + np.arange(whole("steps", steps) + 1), []
     for inputs in rng.uniform(*input_range, (whole("trials", trials), rows[-1] + 1)):
         both = (np.where(np.arange(len(inputs)) == rows[0], end, inputs) for end in input_range)
-        low, high = (simulator.z(series, rows, None) for series in both)
+        low, high = (simulator.z(Series.of(series, rows=rows)) for series in both)
         changes.append(np.abs(high - low).max(axis=1))
     return np.max(changes, axis=0)

@@ -9,7 +9,7 @@ from .._checks import whole
 from ..errors import InputError
 from ..learning import unbiased_products
 from ..reservoirs import Reservoir
-from ..sampling import Sampler
+from ..sampling import Sampler, measure
 from .readout_classes import ReadoutClass
 
 _SIGNS_PER_SAMPLE = 50
@@ -39,11 +39,7 @@ def rademacher_estimate(
         v = rng.uniform(*input_range, rows[-1] + 1)
         signs, suprema = rng.choice([-1.0, 1.0], (_SIGNS_PER_SAMPLE, samples)), []
         for sampler in samplers:
-            run = (
-                sampler.exact(v, window, rows)
-                if shots is None
-                else sampler.sample(v, shots, window, rng, rows)
-            )
+            (run,) = measure([sampler], v, shots, window, [rng], rows)
             sums = signs @ unbiased_products(run, readouts.degree)
             up, down = sums[:, 1:].clip(0).sum(axis=1), -sums[:, 1:].clip(None, 0).sum(axis=1)
             limit = readouts.weight_limit

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from .._bisection import fewest
 from .._checks import real, whole
 from ..errors import InputError
 from .assumptions import DataModel, Loss
@@ -117,9 +118,5 @@ def steps_needed(bound: Callable[[int], Bound], gap: float) -> int:
     gap, best = real("gap", gap, 0, strict=True), bound(_MOST_STEPS)
     if best.value is None or best.value > gap:
         raise InputError(f"no number of steps gives a gap of {gap:g}; the best bound is {best}")
-    low, high = 2, _MOST_STEPS  # the terms fall from m = 3 on
-    while high > low + 1:
-        middle = (low + high) // 2
-        value = bound(middle).value
-        low, high = (low, middle) if value is not None and value <= gap else (middle, high)
-    return high
+    # The terms fall from m = 3 on.
+    return fewest(lambda m: (value := bound(m).value) is not None and value <= gap, 2, _MOST_STEPS)

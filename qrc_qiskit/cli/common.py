@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from functools import wraps
+from dataclasses import Field, fields
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,8 @@ import typer
 from typer import Argument, Option
 
 from .. import experiments
+from .._descriptions import descriptions
+from ..data import ReadOptions
 from ..errors import InputError
 
 JobFile = Annotated[Path, Argument(metavar="JOB", help="A job file; qrc init writes one.")]
@@ -30,20 +33,18 @@ Columns = Annotated[
     Option("--column", metavar="NAME", help="A name or a position; may be repeated."),
 ]
 
-_READ_OPTIONS: dict[str, Any] = {
-    "missing": Annotated[list[str] | None, Option(help='A mark of missing values, or "none".')],
-    "decimal": Annotated[str | None, Option(help='The decimal mark, "." or ",".')],
-    "separator": Annotated[str | None, Option(help='A character, "tab" or "space".')],
-    "dayfirst": Annotated[bool | None, Option(help="Whether 01/02/2024 is in February.")],
-    "time": Annotated[str | None, Option(help='The column of times, or "none".')],
-    "where": Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN=VALUE", help="Pick one series from several; may be repeated."),
-    ],
-    "wide": Annotated[bool | None, Option("--wide", help="Read a year-by-month table row by row.")],
-    "sheet": Annotated[str | None, Option(help="The sheet of a workbook.")],
-    "encoding": Annotated[str | None, Option(help="The text encoding; UTF-8 by default.")],
-}
+
+def _read_option(declared: Field[Any]) -> Any:
+    """One of ``ReadOptions`` as a flag, as text, or as text that may be repeated."""
+    text, kinds = descriptions(ReadOptions)[declared.name].replace("``", ""), str(declared.type)
+    if "bool" in kinds:
+        return Annotated[bool | None, Option(help=text)]
+    if "Sequence" in kinds:
+        return Annotated[list[str] | None, Option(help=f"{text} May be repeated.")]
+    return Annotated[str | None, Option(help=text)]
+
+
+_READ_OPTIONS = {declared.name: _read_option(declared) for declared in fields(ReadOptions)}
 
 
 def reads_a_file(command: Callable[..., None]) -> Callable[..., None]:
@@ -54,14 +55,17 @@ def reads_a_file(command: Callable[..., None]) -> Callable[..., None]:
         reading = {name: values.pop(name) for name in _READ_OPTIONS}
         command(**values, **given(**reading))
 
-    *own, _ = inspect.signature(command).parameters.values()
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    added = [
-        inspect.Parameter(n, keyword, default=None, annotation=a) for n, a in _READ_OPTIONS.items()
-    ]
-    with_options.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-    with_options.__annotations__ = {**command.__annotations__, **_READ_OPTIONS}
-    return with_options
+    return with_parameters(with_options, _READ_OPTIONS, None)
+
+
+def with_parameters(command: Any, added: dict[str, Any], default: Any) -> Callable[..., None]:
+    """Show Typer further annotated options, in place of a command's ``**keywords``, if any."""
+    own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
+    keyword = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY, default=default)
+    new = [keyword(name, annotation=annotation) for name, annotation in added.items()]
+    command.__signature__ = inspect.Signature([*own, *new])
+    command.__annotations__ = command.__annotations__ | added
+    return command
 
 
 def given(**values: Any) -> dict[str, Any]:

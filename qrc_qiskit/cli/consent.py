@@ -10,14 +10,14 @@ import typer
 
 from .._long_work import ALLOWING_VARIABLE, allow_long_work, asking_with
 from ..errors import LimitError
+from .common import with_parameters
 
 _Yes = Annotated[bool, typer.Option("--yes", "-y", help="Work for over an hour without asking.")]
 
 
 def may_take_long(command: Callable[..., None]) -> Callable[..., None]:
     """Make a command ask before long work, unless given ``--yes``, which it gains if need be."""
-    parameters = inspect.signature(command).parameters
-    spends = "yes" in parameters
+    spends = "yes" in inspect.signature(command).parameters
 
     def ask(estimate: str) -> None:
         if not (sys.stdin and sys.stdin.isatty()):
@@ -35,9 +35,4 @@ def may_take_long(command: Callable[..., None]) -> Callable[..., None]:
         with allow_long_work() if yes else asking_with(ask):
             command(**values)
 
-    if not spends:
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        added = inspect.Parameter("yes", keyword, default=False, annotation=_Yes)
-        asking.__signature__ = inspect.Signature([*parameters.values(), added])  # type: ignore[attr-defined]
-        asking.__annotations__ = {**command.__annotations__, "yes": _Yes}
-    return asking
+    return asking if spends else with_parameters(asking, {"yes": _Yes}, False)

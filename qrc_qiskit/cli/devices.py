@@ -34,7 +34,7 @@ def plan(
 ) -> None:
     """Estimate a job's cost and score on a device. Nothing is sent."""
     settings = read_job(job, backend, shots, budget)
-    is_ideal = sampling.resolve_backend(settings.execution.backend).kind in ("numpy", "aer")
+    is_ideal = not sampling.resolve_backend(settings.execution.backend).has_device
     if is_ideal and backend is None:
         settings = settings.overridden(experiments.DEFAULT_FAKE)
     with long_work():
@@ -57,9 +57,9 @@ def submit(
 ) -> None:
     """Show the plan, ask, and send what is missing to a device. A fake gives a rehearsal."""
 
-    def approve(plan: dict[str, Any], seconds: float) -> bool:
+    def approve(plan: "experiments.Plan", seconds: float) -> bool:
         typer.echo("\n".join(experiments.plan_lines(plan)), err=json)
-        return confirmed(plan["backend"], seconds, yes)
+        return confirmed(plan.backend, seconds, yes)
 
     if job.is_dir():
         if backend or shots or (out and out.resolve() != job.resolve()):

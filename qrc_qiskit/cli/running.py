@@ -34,7 +34,7 @@ def init(path: Annotated[Path, Argument(metavar="[FILE]")] = Path("job.toml")) -
     """Write a starter job file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("xb") as file:
-        file.write((files("qrc_qiskit") / "experiments" / "templates" / "job.toml").read_bytes())
+        file.write((files("qrc_qiskit") / "experiments" / "jobs" / "starter.toml").read_bytes())
     typer.echo(f"Wrote {path}. Give it to qrc run, qrc study or qrc plan.")
 
 
@@ -52,17 +52,20 @@ def forecast(
     file: DataFile,
     column: Columns = None,
     horizon: Annotated[int, Option(min=1, help="How many values to forecast.")] = 12,
-    interval: Annotated[float, Option(help="The coverage that intervals aim at.")] = 0.9,
+    interval: Annotated[float | None, Option(help="The coverage that intervals aim at.")] = None,
     transform: Annotated[
-        str, Option(help="auto, level, change, difference, growth, seasonal or seasonal_growth.")
-    ] = "auto",
+        str | None,
+        Option(help="auto, level, change, difference, growth, seasonal or seasonal_growth."),
+    ] = None,
     period: Annotated[
         int | None, Option(min=1, help="The rows in a season; found by default. 1 for none.")
     ] = None,
-    repair: Annotated[bool, Option(help="Repair outliers and shifts of level.")] = True,
-    qubits: int = 4,
-    lags: Annotated[int, Option(help="Lagged inputs to add to the readout, for a hybrid.")] = 0,
-    seed: int = 0,
+    repair: Annotated[bool | None, Option(help="Repair outliers and shifts of level.")] = None,
+    qubits: int | None = None,
+    lags: Annotated[
+        int | None, Option(help="Lagged inputs to add to the readout, for a hybrid.")
+    ] = None,
+    seed: int | None = None,
     out: Out = None,
     backend: Backend = None,
     shots: Shots = None,
@@ -79,12 +82,8 @@ def forecast(
         period=period,
         repair=repair,
     )
-    settings = {
-        "seed": seed,
-        "data": data | reading,
-        "reservoir": {"qubits": qubits},
-        "readout": {"lags": lags},
-    }
+    sections = {"reservoir": given(qubits=qubits), "readout": given(lags=lags)}
+    settings = given(seed=seed, data=data | reading, **sections)
     folder = run_folder(out, file)
     result = experiments.run_job(
         experiments.Job.parse(settings).overridden(backend, shots), folder

@@ -1,14 +1,15 @@
 """What a user can say about an ambiguous file, and how errors ask for it."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
+
+if TYPE_CHECKING:  # the command's help reads the options, and must not wait for pandas
+    import pandas as pd
 
 WORKBOOKS = (".xlsx", ".xlsm")
 
@@ -62,7 +63,8 @@ def suited_options(path: str | Path, options: dict[str, Any]) -> dict[str, Any]:
 
 def texts(given: Any) -> list[str]:
     """The value of an option that may be absent, single or repeated, as a list of texts."""
-    return [str(value) for value in pd.Series(given, dtype=object)]
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(map(str, given if is_several else [given] * (given is not None)))
 
 
 def option(name: str, value: object) -> str:
@@ -73,7 +75,7 @@ def option(name: str, value: object) -> str:
     return f"{name}={value!r} ({flags})"
 
 
-def refuse(cells: pd.Series, bad: pd.Series, fault: str) -> None:
+def refuse(cells: "pd.Series", bad: "pd.Series", fault: str) -> None:
     """Stop at the first bad cell, if there is one, and say where it is."""
     if bad.any():
         line = bad.idxmax()

@@ -1,5 +1,6 @@
 """Plots. Each draws on the axes that it is given."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,12 +10,12 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from ..data import next_times
-from .findings import own_rows
-from .verdicts import BASELINE_NAMES
+from .results.of_run import ClosedLoop, Run, RunResult
+from .results.of_study import StudyResult
+from .results.verdicts import BASELINE_NAMES
 
 if TYPE_CHECKING:
     from ..pac import Experiment
-    from .runs import Run
 
 _SHOWN_STEPS = 150
 
@@ -37,11 +38,11 @@ def _label(ax: Axes, x: str, y: str, log: str = "", legend: bool = True, columns
         )
 
 
-def _numbers(rows: list[dict[str, Any]], name: str) -> np.ndarray:
+def _numbers(rows: Sequence[dict[str, Any]], name: str) -> np.ndarray:
     return np.array([row[name] for row in rows], dtype=float)
 
 
-def _line(ax: Axes, rows: list[dict[str, Any]], x: str, y: str, style: str, label: str) -> None:
+def _line(ax: Axes, rows: Sequence[dict[str, Any]], x: str, y: str, style: str, label: str) -> None:
     if np.isfinite(values := _numbers(rows, y)).any():
         ax.plot(_numbers(rows, x), values, style, label=label)
 
@@ -56,7 +57,7 @@ def _on_axis(ax: Axes, times: pd.Index) -> np.ndarray:
     return times.to_numpy()
 
 
-def plot_predictions(ax: Axes, run: "Run", target: int = 0) -> None:
+def plot_predictions(ax: Axes, run: Run, target: int = 0) -> None:
     """The end of the test part. The band spans 90% of the errors before the test part."""
     source, dataset = run.setup.source, run.setup.dataset
     lead = int(dataset.forecast)  # a forecast's truth is the next row, which the last one lacks
@@ -81,7 +82,7 @@ def plot_predictions(ax: Axes, run: "Run", target: int = 0) -> None:
     _label(ax, "time", source.targets[target][:45])
 
 
-def plot_outlook(ax: Axes, run: "Run", target: int = 0) -> None:
+def plot_outlook(ax: Axes, run: Run, target: int = 0) -> None:
     """The values after the series' end, with their intervals."""
     source, ahead = run.setup.source, run.outlook
     assert ahead is not None
@@ -116,15 +117,16 @@ def _model_name(trust: list[float]) -> str:
 
 def plot_horizon(ax: Axes, loop: dict[str, Any]) -> None:
     """Each model's closed-loop test error against the steps ahead, from ``closed_loop``."""
-    steps = np.arange(1, len(loop["nmse"]) + 1)
-    low, high = np.array([ends or [None, None] for ends in loop["nmse_interval"]], dtype=float).T
+    loop = ClosedLoop.of(loop)
+    steps = np.arange(1, len(loop.nmse) + 1)
+    low, high = np.array([ends or [None, None] for ends in loop.nmse_interval], dtype=float).T
     ax.fill_between(steps, low, high, color="C0", alpha=0.15, linewidth=0)
     ours, alone = (np.array(loop[key], dtype=float) for key in ("nmse", "unshrunk_nmse"))
-    label = f"{_model_name(loop['trust'])}, 95% interval"
+    label = f"{_model_name(loop.trust)}, 95% interval"
     ax.plot(steps, ours, "C0.-", linewidth=2, zorder=3, label=label)
-    if min(loop["trust"]) < 1:
+    if min(loop.trust) < 1:
         ax.plot(steps, alone, "C0:", label="the reservoir alone")
-    for index, (name, scores) in enumerate(loop["baselines"].items(), start=1):
+    for index, (name, scores) in enumerate(loop.baselines.items(), start=1):
         errors = np.array(scores, dtype=float)
         ax.plot(steps, errors, color=f"C{index}", linewidth=1, label=BASELINE_NAMES[name])
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -133,18 +135,19 @@ def plot_horizon(ax: Axes, loop: dict[str, Any]) -> None:
 
 def plot_scores(ax: Axes, result: dict[str, Any]) -> None:
     """The reservoir beside the baselines and the controls, each with its 95% interval."""
+    result = RunResult.of(result)
     names = BASELINE_NAMES | {
-        "reservoir": _model_name([result.get("trust", 1)]),
+        "reservoir": _model_name([result.trust]),
         "unshrunk": "the reservoir alone",
         "dephased": "alone, dephased, noiseless",
         "coherent": "alone, coherent, noiseless",
         "lags_only": "the hybrid's lags alone",
     }
-    scores = {"reservoir": result["test_nmse"], **result["baselines"]}
-    if result.get("trust", 1) < 1:
-        scores["unshrunk"] = result["unshrunk_test_nmse"]
-    scores |= result["controls"]
-    ends = result.get("nmse_intervals", {}) | {"reservoir": result.get("test_nmse_interval")}
+    scores = {"reservoir": result.test_nmse, **result.baselines}
+    if result.trust < 1:
+        scores["unshrunk"] = result.own_nmse
+    scores |= result.controls
+    ends = (result.nmse_intervals or {}) | {"reservoir": result.test_nmse_interval}
     values = np.array(list(scores.values()))
     limits = np.array([ends.get(name) or [None, None] for name in scores], dtype=float).T
     margins = np.nan_to_num(np.abs(limits - values), posinf=0)
@@ -159,66 +162,46 @@ def plot_scores(ax: Axes, result: dict[str, Any]) -> None:
 
 def plot_error_against_shots(ax: Axes, result: dict[str, Any]) -> None:
     """At the longest training length, for each variant, with the planner's prediction."""
-    rows = [
-        row for row in result["rows"] if row["train_steps"] == result["rows"][-1]["train_steps"]
-    ]
-    variants = dict.fromkeys((row["qubits"], row["degree"], row["backend"]) for row in rows)
+    result = StudyResult.of(result)
+    rows = [row for row in result.rows if row.train_steps == result.rows[-1].train_steps]
+    variants = dict.fromkeys(row.variant for row in rows)
+    naming = "{} qubits, degree {}, {}" if len(variants) > 1 else "measured, 95% interval"
     for index, variant in enumerate(variants):
-        chosen = [row for row in rows if (row["qubits"], row["degree"], row["backend"]) == variant]
-        finite, colour = [row for row in chosen if row["shots"]], f"C{index % 10}"
-        name = (
-            "{} qubits, degree {}, {}".format(*variant)
-            if len(variants) > 1
-            else "measured, 95% interval"
-        )
+        chosen = [row for row in rows if row.variant == variant]
+        finite, colour, is_named = [row for row in chosen if row.shots], f"C{index % 10}", not index
         x, y, margin = (_numbers(finite, key) for key in ("shots", "test_nmse", "test_nmse_ci"))
-        ax.errorbar(
-            x,
-            y,
-            margin,
-            fmt="o",
-            color=colour,
-            capsize=3,
-            label=name,
-        )
+        ax.errorbar(x, y, margin, fmt="o", color=colour, capsize=3, label=naming.format(*variant))
         _line(
-            ax,
-            finite,
-            "shots",
-            "predicted_nmse",
-            f"{colour}-",
-            "" if index else "predicted from a pilot",
+            ax, finite, "shots", "predicted_nmse", f"{colour}-", "predicted from a pilot" * is_named
         )
         for row in chosen[len(finite) :]:
-            ax.axhline(
-                row["test_nmse"],
-                color=colour,
-                linestyle=":",
-                label="" if index else "infinitely many shots",
-            )
+            label = "infinitely many shots" * is_named
+            ax.axhline(row.test_nmse, color=colour, linestyle=":", label=label)
     _label(ax, "shots per step", "test NMSE", "xy")
 
 
 def plot_gap_against_steps(ax: Axes, result: dict[str, Any]) -> None:
     """The measured gap at the job's shots, beside the bounds on it."""
-    rows = [row for row in own_rows(result) if row["shots"] == result["shots"]]
+    result = StudyResult.of(result)
+    rows = [row for row in result.own_rows if row["shots"] == result.shots]
     steps, gaps, margins = (_numbers(rows, name) for name in ("train_steps", "gap", "gap_ci"))
     ax.errorbar(
         steps, np.abs(gaps), margins, fmt="o-", capsize=3, label="measured |gap|, 95% interval"
     )
     certified = [row | {"allowed": row["certificate"] - row["train_risk"]} for row in rows]
     _line(ax, certified, "train_steps", "allowed", "C2s-", "certificate less training risk")
-    curves = result["bounds"]["by_steps"]
+    curves = result.bounds["by_steps"]
     _line(ax, curves, "train_steps", "with_shots", "C3^-", "bound with shots")
     _line(ax, curves, "train_steps", "ideal", "C1v--", "ideal bound")
     _line(ax, curves, "train_steps", "as_printed", "k:", "Appendix L as printed (no bound)")
-    _label(ax, "training steps", f"gap in risk ({result['loss']} loss)", "xy")
+    _label(ax, "training steps", f"gap in risk ({result.loss} loss)", "xy")
     ax.set_xticks(steps, [f"{step:,.0f}" for step in steps])
 
 
 def plot_bounds_against_qubits(ax: Axes, result: dict[str, Any]) -> None:
     """How the formulas grow, if contraction and weights stayed as they are."""
-    curves = result["bounds"]["by_qubits"]
+    result = StudyResult.of(result)
+    curves = result.bounds["by_qubits"]
     _line(ax, curves, "qubits", "ideal", "C1v--", "ideal bound")
     _line(ax, curves, "qubits", "as_printed", "k:", "Appendix L as printed (no bound)")
     _label(ax, "qubits", "gap in risk", "y")
@@ -226,15 +209,16 @@ def plot_bounds_against_qubits(ax: Axes, result: dict[str, Any]) -> None:
 
 def plot_eigentasks(ax: Axes, result: dict[str, Any]) -> None:
     """The signal-to-noise ratio of each orthogonal combination of features."""
-    ratios = np.array(result["eigentasks"]["eigentasks"])
+    result = StudyResult.of(result)
+    ratios = np.array(result.eigentasks["eigentasks"])
     visible = ratios[ratios > 1e-6]
-    ax.plot(np.arange(1, len(visible) + 1), visible, "o-", label=f"at {result['shots']:,} shots")
+    ax.plot(np.arange(1, len(visible) + 1), visible, "o-", label=f"at {result.shots:,} shots")
     ax.axhline(1, color="black", linestyle=":", label="noise level")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     _label(ax, "eigentask", "signal-to-noise ratio", "y")
 
 
-def plot_capacities(ax: Axes, rows: list[dict[str, Any]]) -> None:
+def plot_capacities(ax: Axes, rows: Sequence[dict[str, Any]]) -> None:
     """Capacities against shots; dotted lines are their limits."""
     for name, label, colour in (
         ("memory", "memory", "C0"),

@@ -14,6 +14,7 @@ from .keys import request_key as request_key
 from .ledger import learnt_rates as learnt_rates
 from .ledger import spent_seconds as spent_seconds
 from .ledger import store_folder as store_folder
+from .manifest import Manifest as Manifest
 from .providers import HardwareError as HardwareError
 from .providers import ImmediateProvider as ImmediateProvider
 from .providers import Provider as Provider

@@ -8,8 +8,9 @@ from pydantic import PrivateAttr
 
 from .._effects import Purpose, Use, refuse, without_effect
 from .._progress import announce
+from .._sections import Section, as_word
 from ..sampling import outline_backend
-from .settings import Section, Settings, as_word
+from .settings import Settings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -91,8 +92,7 @@ class Recipe(Settings):
             f"{section}.{key}"
             for section, part in self
             if isinstance(part, Section)
-            for key, value in part
-            if value != type(part).model_fields[key].get_default(call_default_factory=True)
+            for key in part.chosen()
         }
         names -= {"readout.degree"} if self.readout.kind == "linear" else set()
         if self.reservoir.couplings is not None:
@@ -121,8 +121,7 @@ class Recipe(Settings):
         changes: dict[str, dict[str, Any]] = {}
         for name in self.without_effect(self.use(purpose)):
             section, key = name.split(".")
-            declared = type(getattr(self, section)).model_fields[key]
-            changes.setdefault(section, {})[key] = declared.get_default(call_default_factory=True)
+            changes.setdefault(section, {})[key] = getattr(self, section).default_of(key)
         return self.changed(**changes) if changes else self
 
 

@@ -1,118 +1,55 @@
 """The settings of a model. Job files and estimators share them, with their defaults and checks."""
 
 import math
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
-    ValidationError,
     field_serializer,
     model_validator,
 )
 
-from .._checks import suggestion
 from .._effects import Use, refuse, without_effect
+from .._sections import Automatic, Count, Positive, Section, Shots, Word, or_none
 from ..errors import InputError
 from ..reservoirs import (
-    PartialTraceReservoir,
-    RandomReinitReservoir,
     Reservoir,
-    Topology,
     input_domain,
-    topology_edges,
+    reservoir_kind,
 )
-from ..sampling import MAX_SHOTS, Options, outline_backend
-
-
-def as_word(value: Any) -> Any:
-    """A key or a choice in its standard spelling, such as ``all_to_all`` for "All to all"."""
-    return re.sub(r"[-\s]+", "_", value.strip().lower()) if isinstance(value, str) else value
-
-
-def _count(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise InputError("should be a number")
-    return value
-
-
-def _or_none(*words: Any) -> BeforeValidator:
-    return BeforeValidator(lambda value: None if as_word(value) in words else value)
-
-
-Word = BeforeValidator(as_word)
-Count = Annotated[int, BeforeValidator(_count)]
-Positive = Annotated[Count, Field(ge=1)]
-Shots = Annotated[
-    Annotated[Positive, Field(le=MAX_SHOTS)] | None, _or_none("exact", "inf", "infinity", math.inf)
-]
-Automatic = Annotated[Positive | None, _or_none("auto")]
-
-
-class Section(BaseModel):
-    """Settings that refuse unknown keys, and report a fault in one line."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, values: Any) -> Any:
-        if not isinstance(values, dict):
-            return values
-        plain = {
-            as_word(key): value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-            for key, value in values.items()
-        }
-        if len(plain) < len(values):
-            raise InputError("a key is given twice, in different spellings")
-        for key in plain.keys() - cls.model_fields.keys():
-            homes = [
-                f"under [{name}]" for name, part in _SECTIONS.items() if key in part.model_fields
-            ]
-            homes += ["at the top of the file, above every [section]"] * (
-                key in Settings.model_fields
-            )
-            hint = f"it belongs {homes[0]}" if homes else suggestion(key, cls.model_fields)
-            raise InputError(f"unknown key {key!r}; {hint}")
-        return plain
-
-    @classmethod
-    def parse(cls, values: dict[str, Any]) -> Self:
-        """Check plain values."""
-        try:
-            return cls.model_validate(values)
-        except ValidationError as error:
-            fault = error.errors()[0]
-        # Parts with brackets or type names say which alternative of a union failed.
-        place = ".".join(
-            p
-            for p in map(str, fault["loc"])
-            if re.fullmatch(r"[a-z_][a-z0-9_]*", p) and p not in ("str", "int", "float", "bool")
-        )
-        cause = fault.get("ctx", {}).get("error")
-        if isinstance(cause, Exception) and not isinstance(cause, InputError):
-            raise cause  # a fault of ours, which pydantic took for the user's
-        message = str(cause) if cause else fault["msg"].removeprefix("Input ")
-        got = "" if isinstance(fault["input"], dict) else f"; got {fault['input']!r:.60}"
-        raise InputError(f"{place}: {message}{got}".removeprefix(": "))
+from ..sampling import Options
 
 
 class ReservoirSettings(Section):
-    """The family from which reservoirs are drawn."""
+    """The family from which reservoirs are drawn.
 
-    kind: Annotated[Literal["ptr", "rrr"], Word] = "ptr"
+    Attributes:
+        kind: ``"ptr"``, the Partial Trace Reservoir, or ``"rrr"``, the Random Reinitialisation one.
+        qubits: The reservoir's qubits, without the ancilla.
+        topology: ``"line"``, ``"chain"``, ``"all_to_all"``, ``"heavy_hex"`` or a list of pairs.
+        trotter_steps: The product formula's steps in each time step, or ``"exact"``.
+        trotter_order: The product formula's order, 1 or 2.
+        fitted_gates: Run an ``"exact"`` reservoir as a swap network with fitted angles.
+        scale: Couplings are drawn uniformly from ``[-scale, scale]``.
+        time: The evolution time of one step.
+        alpha: An RRR's probability of reinitialising at each step.
+        search: How many random reservoirs to compare on validation data; 0 takes the seed's own.
+        domain: Map the inputs onto ``"unit"``, which is [0, 1], or onto the ``"paper"``'s interval.
+        epsilon: How far the paper's interval is narrowed at each end.
+        virtual_nodes: Measure at this many equal fractions of the last evolution.
+        copies: How many independent reservoirs run side by side.
+    """
+
+    home = "under [reservoir]"
+    kind: Annotated[str, Word] = "ptr"
     qubits: Positive = 4
     topology: Annotated[str, Word] | list[list[Count]] = "line"
     couplings: list[list[float]] | None = None
     scale: float = 1.0
     field: float = 0.0
     time: float = 1.0
-    trotter_steps: Annotated[Positive | None, _or_none("exact")] = 1
+    trotter_steps: Annotated[Positive | None, or_none("exact")] = 1
     trotter_order: Count = 1
     fitted_gates: bool = False
     alpha: Annotated[float, Field(ge=0, le=1)] = 0.2
@@ -126,8 +63,6 @@ class ReservoirSettings(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         drawn = self.draw(0)
-        if isinstance(drawn.base, PartialTraceReservoir) and not drawn.base.couplings[0].any():
-            raise InputError("nothing couples to the ancilla, qubit 0, so no input would get in")
         if self.couplings is not None:
             if "qubits" in self.model_fields_set and drawn.qubits != self.qubits:
                 raise InputError(f"qubits is {self.qubits}, but couplings is for {drawn.qubits}")
@@ -136,46 +71,23 @@ class ReservoirSettings(Section):
             self.__dict__["qubits"] = drawn.qubits
         if self.fitted_gates and self.trotter_steps is not None:
             raise InputError('fitted_gates imitates an exponential; set trotter_steps = "exact"')
-        input_domain(self.kind, self.epsilon)
+        if "epsilon" in drawn.keys:
+            input_domain(self.kind, self.epsilon)
         return self
 
     def draw(self, seed: Any) -> Reservoir:
         """One reservoir of the family."""
-        formula = self.model_dump(include={"field", "time", "trotter_steps", "trotter_order"})
-        if self.couplings is None:
-            ptr = PartialTraceReservoir.random(
-                self.qubits, self.topology, seed, scale=self.scale, **formula
-            )
-        else:
-            ptr = PartialTraceReservoir(self.couplings, **formula)  # type: ignore[arg-type]
-        return ptr if self.kind == "ptr" else RandomReinitReservoir(ptr, self.alpha, self.sigma)
+        return reservoir_kind(self.kind).from_settings(self, seed)
+
+    def unread_keys(self) -> dict[str, str]:
+        """The keys that this kind of reservoir does not read, each with the reason."""
+        return reservoir_kind(self.kind).unread_keys(self)
 
     def agreeing_with(self, reservoirs: Sequence[Reservoir]) -> set[str]:
         """The settings that only repeat what these reservoirs are, and so mislead nobody."""
-
-        def describe(reservoir: Reservoir) -> dict[str, bool]:
-            is_rrr, base = isinstance(reservoir, RandomReinitReservoir), reservoir.base
-            found = {
-                "kind": is_rrr == (self.kind == "rrr"),
-                "qubits": self.qubits == reservoir.qubits,
-                "alpha": is_rrr and self.alpha == reservoir.alpha,
-                "search": self.search <= 1,
-                "copies": self.copies == len(reservoirs),
-            }
-            if isinstance(base, PartialTraceReservoir):
-                found |= {
-                    "topology": _has_topology(base, self.topology),
-                    "time": self.time == base.time,
-                    "trotter_order": self.trotter_order == base.trotter_order,
-                    # Fitted gates imitate the exponential, whatever formula the reservoir has.
-                    "trotter_steps": self.fitted_gates or self.trotter_steps == base.trotter_steps,
-                }
-            return found
-
-        first, *others = map(describe, reservoirs)
-        return {
-            f"reservoir.{key}" for key in first if all(one.get(key) for one in (first, *others))
-        }
+        agreeing = set.intersection(*(one.agrees_with(self) for one in reservoirs))
+        counts = {"search": self.search <= 1, "copies": self.copies == len(reservoirs)}
+        return {f"reservoir.{key}" for key in (*agreeing, *filter(counts.get, counts))}
 
     @property
     def input_domain(self) -> tuple[float, float]:
@@ -183,19 +95,25 @@ class ReservoirSettings(Section):
         return (0.0, 1.0) if self.domain == "unit" else input_domain(self.kind, self.epsilon)
 
 
-def _has_topology(reservoir: PartialTraceReservoir, topology: Topology) -> bool:
-    try:
-        return topology_edges(topology, reservoir.qubits) == reservoir.edges
-    except InputError:  # it does not even fit that many qubits
-        return False
-
-
 class ReadoutSettings(Section):
-    """The features, and the class of functions that is fitted to them."""
+    """The features, and the class of functions that is fitted to them.
 
+    Attributes:
+        kind: The function of the Z's: ``"linear"``, ``"polynomial"`` or ``"multiplexed"``.
+        degree: The degree of a polynomial or multiplexed readout, at most 6.
+        ridge: The penalty for each example, on standardised features. None chooses it on
+            validation data.
+        box: Confine the readout's weights to [0, 1], as the risk-bound paper does.
+        bias_limit: With ``box``, the largest size of the readout's bias.
+        zz: Add the ZZ correlators as features.
+        lags: Add a polynomial of this many of the latest inputs, which makes a classical hybrid.
+        deploy_shots: Fit for this many shots, and predict with them; ``math.inf`` is allowed.
+    """
+
+    home = "under [readout]"
     kind: Annotated[Literal["linear", "polynomial", "multiplexed"], Word] = "polynomial"
     degree: Annotated[Positive, Field(le=6)] = 2
-    ridge: Annotated[Annotated[float, Field(ge=0)] | None, _or_none("auto")] = None
+    ridge: Annotated[Annotated[float, Field(ge=0)] | None, or_none("auto")] = None
     box: bool = False
     bias_limit: Annotated[float, Field(gt=0)] = 1.0
     zz: bool = False
@@ -214,45 +132,26 @@ class ReadoutSettings(Section):
     def _linear_has_degree_one(self) -> Self:
         if self.kind == "linear":
             # The degree is about to be replaced, so this cannot wait for the recipe's check.
-            if self.degree not in (1, type(self).model_fields["degree"].default):
+            if self.degree not in (1, self.default_of("degree")):
                 refuse(without_effect(Use("run", readout=self), ["readout.degree"]))
             self.__dict__["degree"] = 1
         return self
 
 
-class ExecutionSettings(Section):
-    """Where and how the circuits run. No number of ``shots`` means exact expectations."""
+class ExecutionSettings(Options):
+    """Where and how the circuits run.
 
+    Attributes:
+        backend: ``"numpy"``, ``"aer"``, a fake's or a device's name, a saved calibration, an Aer
+            noise model, or a Qiskit backend.
+        shots: Shots for each time step, summed over tiles. None gives exact expectations.
+        window: How many of the latest rows each circuit reads. None chooses it.
+    """
+
+    home = "under [execution]"
     backend: Any = "aer"
     shots: Shots = 1024
     window: Automatic = None
-    tiles: Automatic = None
-    literal: bool = False
-    reset_error: Annotated[float, Field(ge=0, le=1)] | None = None
-    mitigation: bool = False
-    decoupling: bool = False
-    budget: Annotated[float, Field(ge=0)] | None = None
-    rep_delay: float | None = None
-    t2_star: float | None = None
-    symmetric_readout: bool = False
-
-    @model_validator(mode="after")
-    def _within_limits(self) -> Self:
-        self._all_options()
-        return self
-
-    def _all_options(self) -> Options:
-        return Options(**self.model_dump(exclude={"backend", "shots", "window"}))
-
-    @property
-    def options(self) -> Options:
-        """The part that this backend's sampler takes. The rest may serve another backend."""
-        return self.suited_to_backend()._all_options()
-
-    def suited_to_backend(self, keep: Collection[str] = ()) -> Self:
-        """Without the options that its backend has no use for, but for those in ``keep``."""
-        unused = set(self._all_options().without_effect(outline_backend(self.backend))) - set(keep)
-        return self.model_copy(update={n: type(self).model_fields[n].default for n in unused})
 
 
 def execution_of_format_1(values: dict[str, Any]) -> dict[str, Any]:
@@ -267,18 +166,17 @@ def execution_of_format_1(values: dict[str, Any]) -> dict[str, Any]:
     return values | {"reset_error": values.get("reset_error") or None}
 
 
-_SECTIONS: dict[str, type[Section]] = {
-    "reservoir": ReservoirSettings,
-    "readout": ReadoutSettings,
-    "execution": ExecutionSettings,
-}
-
-
 class Settings(Section):
-    """All the sections of a model, with the keys that stand above them."""
+    """All the sections of a model, with the keys that stand above them.
 
+    Attributes:
+        warmup: How many first rows are not fitted. None takes those with less than a window.
+        seed: Fixes the candidates and the shots.
+    """
+
+    home = "at the top of the file, above every [section]"
     seed: Annotated[Count, Field(ge=0)] = 0
-    warmup: Annotated[Annotated[Count, Field(ge=0)] | None, _or_none("auto")] = None
+    warmup: Annotated[Annotated[Count, Field(ge=0)] | None, or_none("auto")] = None
     reservoir: ReservoirSettings = Field(default_factory=ReservoirSettings)
     readout: ReadoutSettings = Field(default_factory=ReadoutSettings)
     execution: ExecutionSettings = Field(default_factory=ExecutionSettings)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._bisection import fewest
 from .._checks import finite_array, real, require_memory, whole
 from .._long_work import Cost, long_work
 from .._progress import track
@@ -95,13 +96,7 @@ class ConceptClass:
     @cached_property
     def copies_needed(self) -> int:
         """The fewest copies for a least eigenvalue of 1/2, which never falls as they grow."""
-        low, high = 0, self.copies_by_formula
-        while high > low + 1:
-            middle = (low + high) // 2
-            low, high = (
-                (low, middle) if self.least_eigenvalue(middle) >= 0.5 - 1e-9 else (middle, high)
-            )
-        return high
+        return fewest(lambda n: self.least_eigenvalue(n) >= 0.5 - 1e-9, 0, self.copies_by_formula)
 
     def examples_sufficient(self, epsilon: float, delta: float, copies: int = 1) -> int:
         """Each unambiguous measurement rules out a bad concept with chance ``epsilon lambda``."""

@@ -98,7 +98,7 @@ def run_experiment(
             f"the {learner.name} learner folds at most {most:,} examples; got {sizes[-1]:,}"
         )
     require_memory("these examples", 64 * trials * sum(sizes))
-    noisy = backend.kind in ("noisy", "remote")
+    noisy = backend.has_device
     expect(concepts.comparison_cost() + _cost(learner, sizes, trials, noisy=noisy))
     bounds = sample_complexity(concepts, epsilon, delta)
 

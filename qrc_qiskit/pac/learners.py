@@ -14,6 +14,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit.library import StatePreparation, UCRYGate
 from scipy.linalg import polar
 
+from .._bisection import fewest
 from .._checks import one_of, whole
 from ..errors import InputError, LimitError
 from .concepts import ConceptClass
@@ -97,9 +98,7 @@ class Helstrom(Learner):
         low, high = 0, 1
         while fails(high):
             low, high = high, 2 * high
-        while high > low + 1:
-            low, high = (middle, high) if fails(middle := (low + high) // 2) else (low, middle)
-        return high
+        return fewest(lambda examples: not fails(examples), low, high)
 
     def circuit(self, examples: Sequence[QuantumCircuit], labels: Sequence[int]) -> QuantumCircuit:
         circuit = QuantumCircuit(2 if self.collective else 1)

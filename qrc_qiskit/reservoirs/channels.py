@@ -5,9 +5,7 @@ from typing import Any
 
 from .._checks import whole
 from ..errors import InputError
-
-# (name, qubits, parameters), with the name one of u, cx, reset and measure.
-Operation = tuple[str, tuple[int, ...], tuple[float, ...]]
+from .steps import Operation, Operations, Step
 
 
 @dataclass(frozen=True)
@@ -16,7 +14,7 @@ class CircuitChannels:
 
     qubits: int
     width: int
-    operations: tuple[tuple[Operation, ...], ...]
+    operations: tuple[Operations, ...]
 
     @classmethod
     def from_circuits(cls, circuits: Any, qubits: int | None) -> "CircuitChannels":
@@ -41,17 +39,14 @@ class CircuitChannels:
             tuple(_operations(f"T{index}", circuit) for index, circuit in enumerate(circuits)),
         )
 
-    @classmethod
-    def from_dict(cls, record: dict[str, Any]) -> "CircuitChannels":
-        """Invert ``dataclasses.asdict``."""
-        operations = tuple(
-            tuple((name, tuple(qubits), tuple(angles)) for name, qubits, angles in branch)
-            for branch in record["operations"]
-        )
-        return cls(record["qubits"], record["width"], operations)
+    def step(self) -> Step:
+        """Each branch resets the ancillas, and runs its circuit."""
+        resets = tuple(Operation("reset", (qubit,)) for qubit in range(self.qubits, self.width))
+        branches = tuple(resets + operations for operations in self.operations)
+        return Step(self.width, tuple(range(self.qubits)), (), branches)
 
 
-def _operations(label: str, circuit: Any) -> tuple[Operation, ...]:
+def _operations(label: str, circuit: Any) -> Operations:
     from qiskit import transpile
     from qiskit.transpiler import TranspilerError
 
@@ -70,7 +65,9 @@ def _operations(label: str, circuit: Any) -> tuple[Operation, ...]:
     order = sorted(range(circuit.num_qubits), key=lambda index: circuit.qubits[index] in ancillas)
     place = {flat.qubits[index]: position for position, index in enumerate(order)}
     return tuple(
-        (step.name, tuple(place[qubit] for qubit in step.qubits), tuple(map(float, step.params)))
+        Operation(
+            step.name, tuple(map(place.__getitem__, step.qubits)), (*map(float, step.params),)
+        )
         for step in flat.data
         if step.name not in ("barrier", "delay")
     )

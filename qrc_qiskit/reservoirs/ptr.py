@@ -1,20 +1,29 @@
 """The Partial Trace Reservoir."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from contextlib import suppress
+from typing import Any, Self
 
 import numpy as np
 
-from .._checks import finite_array, real, whole
+from .._checks import real
 from ..errors import InputError
-from .formula import Exchange, merged, trotter_layer
+from .base import Reservoir
+from .evolution import XYEvolution
 from .states import StartState
-from .topologies import MAX_QUBITS, Edge, Topology, topology_edges
+from .steps import Angle, Operation, Step
+from .topologies import Topology, topology_edges
+
+USUAL_TROTTER_STEPS = 4  # what is assumed until the real number has been chosen
+_FORMULA = ("field", "time", "trotter_steps", "trotter_order")
+# Without the measurement, which dephases the ancilla, the step would be another map.
+_INJECTION = (
+    Operation("reset", (0,)),
+    Operation("ry", (0,), (Angle((1.0,)),)),
+    Operation("measure", (0,)),
+)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class PartialTraceReservoir:
+class PartialTraceReservoir(XYEvolution, Reservoir):
     """The map ``rho -> tr_0[U (rho x (v|0><0| + (1-v)|1><1|)) U^dag]``, started maximally mixed.
 
     ``U = exp(-i time H)`` with ``H = sum_{i<j} J_ij (X_i X_j + Y_i Y_j) + field sum_i Z_i``.
@@ -28,26 +37,8 @@ class PartialTraceReservoir:
         gates: An explicit gate list in place of the formula, as ``fit_gates`` makes.
     """
 
-    couplings: np.ndarray
-    field: float = 0.0
-    time: float = 1.0
-    trotter_steps: int | None = None
-    trotter_order: int = 2
-    gates: tuple[Exchange, ...] | None = None
-
-    def __post_init__(self) -> None:
-        checked: dict[str, Any] = {
-            "couplings": _upper_triangle(self.couplings),
-            "field": real("field", self.field),
-            "time": real("time", self.time, 0, strict=True),
-            "trotter_order": whole("trotter_order", self.trotter_order, 1, 2),
-        }
-        if self.trotter_steps is not None:
-            checked["trotter_steps"] = whole("trotter_steps", self.trotter_steps, 1, 10_000)
-        if self.gates is not None:
-            checked["gates"] = tuple(Exchange(*gate) for gate in self.gates)
-            checked["trotter_steps"] = checked.get("trotter_steps", 1)
-        self.__dict__.update(checked)
+    kind = "ptr"
+    keys = (*_FORMULA, "topology", "couplings", "fitted_gates", "domain", "epsilon")
 
     @classmethod
     def random(
@@ -58,7 +49,7 @@ class PartialTraceReservoir:
         *,
         scale: float = 1.0,
         **settings: Any,
-    ) -> "PartialTraceReservoir":
+    ) -> Self:
         """Draw couplings uniformly from ``[-scale, scale]``; ``settings`` go to the constructor."""
         edges = topology_edges(topology, qubits)
         scale = real("scale", scale, 0, strict=True)
@@ -67,67 +58,63 @@ class PartialTraceReservoir:
         couplings[tuple(zip(*edges, strict=True))] = draws
         return cls(couplings, **settings)
 
-    @property
-    def qubits(self) -> int:
-        """The number n of reservoir qubits, without the ancilla."""
-        return len(self.couplings) - 1
+    @classmethod
+    def from_settings(cls, settings: Any, seed: Any) -> Self:
+        formula = {name: getattr(settings, name) for name in _FORMULA}
+        if settings.couplings is not None:
+            ptr = cls(settings.couplings, **formula)
+        else:
+            ptr = cls.random(
+                settings.qubits, settings.topology, seed, scale=settings.scale, **formula
+            )
+        if not ptr.couplings[0].any():
+            raise InputError("nothing couples to the ancilla, qubit 0, so no input would get in")
+        return ptr
+
+    def agrees_with(self, settings: Any) -> set[str]:
+        same = {key for key in _FORMULA if getattr(self, key) == getattr(settings, key)}
+        if settings.fitted_gates:  # they imitate the exponential, whatever formula this one has
+            same.add("trotter_steps")
+        with suppress(InputError):  # the topology may not even fit so many qubits
+            if topology_edges(settings.topology, self.qubits) == self.edges:
+                same.add("topology")
+        return same | super().agrees_with(settings)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        layers = self.trotter_order * (self.trotter_steps or USUAL_TROTTER_STEPS)
+        self.__dict__.update(
+            width=self.qubits + 1,
+            sigma=StartState.parse("mixed", self.qubits),
+            gate_count=len(self.gates or ()) or layers * np.count_nonzero(self.couplings),
+        )
 
     @property
-    def alpha(self) -> float:
-        """The probability of reinitialisation, which a PTR does not have."""
-        return 0.0
-
-    @property
-    def base(self) -> "PartialTraceReservoir":
-        """What defines T0 and T1."""
+    def xy(self) -> Self:  # type: ignore[override]
+        """The evolution, which is all there is to a PTR."""
         return self
 
-    @property
-    def sigma(self) -> StartState:
-        """The initial state."""
-        return StartState.parse("mixed", self.qubits)
+    def step(self, *, on_path: bool = False) -> Step:
+        from qiskit.circuit.library import SwapGate, XXPlusYYGate
 
-    @cached_property
-    def edges(self) -> list[Edge]:
-        """The pairs of qubits that interact."""
-        if self.gates is not None:
-            return sorted({(min(gate[:2]), max(gate[:2])) for gate in self.gates})
-        return [(first, second) for first, second in np.argwhere(self.couplings).tolist()]
+        place, gates = list(range(self.width)), []
+        for first, second, angle, swap in self.formula():
+            pair = place[first], place[second]
+            if on_path:
+                # As one matrix, an exchange costs two CZs, and three with its swap.
+                matrix = XXPlusYYGate(4 * angle).to_matrix()
+                if swap:
+                    matrix = SwapGate().to_matrix() @ matrix
+                    place[second], place[first] = pair
+                gates.append(Operation("unitary", pair, (matrix,)))
+            elif angle:
+                gates += [Operation(name, pair, (2 * angle,)) for name in ("rxx", "ryy")]
+        if place != sorted(place):
+            raise InputError("the swaps of these gates do not bring every qubit back to its place")
+        return Step(self.width, tuple(range(1, self.width)), _INJECTION, (tuple(gates),))
 
-    @cached_property
-    def layer(self) -> list[Exchange]:
-        """The gates of one Trotter step."""
-        if self.trotter_steps is None:
-            raise InputError("the exact exponential has no gates; set trotter_steps")
-        if self.gates is not None:
-            return list(self.gates)
-        angles = (self.couplings + self.couplings.T) * (self.time / self.trotter_steps)
-        return trotter_layer(angles, self.edges, self.trotter_order)
-
-    def formula(self) -> list[Exchange]:
-        """The gates of one time step."""
-        return merged(self.layer * (self.trotter_steps or 1))
-
-    def with_trotter_steps(self, steps: int | None) -> "PartialTraceReservoir":
-        """The same Hamiltonian with another formula; None gives the exact exponential."""
-        return replace(self, trotter_steps=steps, gates=None)
-
-    def shortened(self, fraction: float) -> "PartialTraceReservoir":
-        """The step that stops after ``fraction`` of the evolution time."""
-        gates = self.gates and tuple(g._replace(angle=g.angle * fraction) for g in self.gates)
-        return replace(self, time=self.time * fraction, gates=gates)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain values that ``reservoir_from_dict`` reads."""
-        names = ("field", "time", "trotter_steps", "trotter_order", "gates")
-        settings = {name: getattr(self, name) for name in names}
-        return {"kind": "ptr", "couplings": self.couplings.tolist(), **settings}
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, PartialTraceReservoir) and self.to_dict() == other.to_dict()
-
-    def __hash__(self) -> int:
-        return hash((self.couplings.tobytes(), self.time, self.trotter_steps))
+    def definition(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("couplings", *_FORMULA, "gates")}
 
     def __repr__(self) -> str:
         return (
@@ -135,24 +122,3 @@ class PartialTraceReservoir:
             f"time={self.time:g}, trotter_steps={self.trotter_steps}, "
             f"trotter_order={self.trotter_order})"
         )
-
-
-def _upper_triangle(couplings: Any) -> np.ndarray:
-    matrix = finite_array("couplings", couplings)
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
-        raise InputError(
-            f"couplings must be square, of shape (n+1, n+1) with n >= 1; got {matrix.shape}"
-        )
-    whole("the number of qubits", len(matrix) - 1, 1, MAX_QUBITS)
-    if matrix.diagonal().any():
-        raise InputError("couplings must have a zero diagonal: no qubit couples to itself")
-    upper, lower = np.triu(matrix), np.triu(matrix.T)
-    if lower.any() and np.abs(upper - lower).max() > 1e-12:
-        row, column = np.argwhere(np.abs(upper - lower) > 1e-12)[0]
-        raise InputError(
-            f"couplings must be upper-triangular or symmetric; [{row}, {column}] is "
-            f"{upper[row, column]:g} and [{column}, {row}] is {lower[row, column]:g}"
-        )
-    upper += 0.0  # turns -0.0 into 0.0, so that equal reservoirs hash alike
-    upper.flags.writeable = False
-    return upper

@@ -1,19 +1,21 @@
 """The Random Reinitialisation Reservoir."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
-import numpy as np
-
+from .. import storage
 from .._checks import real
 from ..errors import InputError
+from .base import Reservoir
 from .channels import CircuitChannels
+from .evolution import XYEvolution
 from .ptr import PartialTraceReservoir
 from .states import StartState
+from .steps import Step
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class RandomReinitReservoir:
+class RandomReinitReservoir(Reservoir):
     """The map ``rho -> (1 - alpha) (v T0 + (1 - v) T1)(rho) + alpha sigma``, started in sigma.
 
     Args:
@@ -22,6 +24,9 @@ class RandomReinitReservoir:
         sigma: ``"mixed"``, a bit string, amplitudes or a density matrix; ``|0...0>`` by default.
         qubits: How many of the circuits' first qubits are the reservoir. The rest are ancillas.
     """
+
+    kind = "rrr"
+    keys = (*PartialTraceReservoir.keys, "alpha", "sigma")
 
     base: PartialTraceReservoir | CircuitChannels
     alpha: float
@@ -37,68 +42,53 @@ class RandomReinitReservoir:
         self.__dict__.update(
             base=base, alpha=real("alpha", alpha, 0, 1), sigma=StartState.parse(sigma, base.qubits)
         )
+        self.__dict__.update(qubits=base.qubits, width=base.width)
+        if isinstance(base, CircuitChannels):
+            pairs = sum(len(one.qubits) == 2 for branch in base.operations for one in branch)
+            self.__dict__.update(branches=2, gate_count=1 + pairs)
+        else:
+            self.__dict__.update(
+                xy=base, trotter_steps=base.trotter_steps, gate_count=base.gate_count
+            )
 
-    @property
-    def qubits(self) -> int:
-        """The number n of reservoir qubits, without ancillas."""
-        return self.base.qubits
+    @classmethod
+    def from_settings(cls, settings: Any, seed: Any) -> Self:
+        base = PartialTraceReservoir.from_settings(settings, seed)
+        return cls(base, settings.alpha, settings.sigma)
 
-    @property
-    def trotter_steps(self) -> int | None:
-        """The base PTR's Trotter steps. The user's own circuits run once."""
-        return self.base.trotter_steps if isinstance(self.base, PartialTraceReservoir) else 1
-
-    def with_trotter_steps(self, steps: int | None) -> "RandomReinitReservoir":
-        """The same reservoir with another formula for its PTR, if it has one."""
+    def agrees_with(self, settings: Any) -> set[str]:
+        same = super().agrees_with(settings) | (
+            {"alpha"} if self.alpha == settings.alpha else set()
+        )
         if isinstance(self.base, CircuitChannels):
-            return self
-        return RandomReinitReservoir(self.base.with_trotter_steps(steps), self.alpha, self.sigma)
+            return same
+        return same | (self.base.agrees_with(settings) - {"kind"})
 
-    def shortened(self, fraction: float) -> "RandomReinitReservoir":
-        """The step that stops after ``fraction`` of the evolution time."""
+    def step(self, *, on_path: bool = False) -> Step:
         if isinstance(self.base, CircuitChannels):
-            raise InputError("virtual nodes divide an evolution time, which circuits do not have")
-        return RandomReinitReservoir(self.base.shortened(fraction), self.alpha, self.sigma)
+            return self.base.step()
+        return self.base.step(on_path=on_path)
 
-    def length_weights(self, window: int) -> np.ndarray:
-        """The law of the steps since the last reinitialisation, from 0 to ``window``."""
-        weights = (1 - self.alpha) ** np.arange(window + 1)
-        weights[:-1] *= self.alpha
-        return weights
+    def with_xy(self, xy: XYEvolution) -> Self:
+        return type(self)(xy, self.alpha, self.sigma)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain values that ``reservoir_from_dict`` reads."""
-        base = asdict(self.base) if isinstance(self.base, CircuitChannels) else self.base.to_dict()
-        return {"kind": "rrr", "base": base, "alpha": self.alpha, "sigma": self.sigma.to_dict()}
+    def with_trotter_steps(self, steps: int | None) -> Self:
+        return self.with_xy(self.xy.with_trotter_steps(steps)) if self.xy else self
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, RandomReinitReservoir) and self.to_dict() == other.to_dict()
+    def shortened(self, fraction: float) -> Self:
+        return self.with_xy(self.xy.shortened(fraction)) if self.xy else super().shortened(fraction)
 
-    def __hash__(self) -> int:
-        return hash((self.base, self.alpha))
+    def definition(self) -> dict[str, Any]:
+        return {"base": self.base, "alpha": self.alpha, "sigma": self.sigma}
+
+    @classmethod
+    def from_definition(cls, **definition: Any) -> Self:
+        stored = definition["base"]
+        base = storage.restored(
+            PartialTraceReservoir if "kind" in stored else CircuitChannels, stored
+        )
+        return cls(base, definition["alpha"], StartState.from_dict(definition["sigma"]))
 
     def __repr__(self) -> str:
-        base = f"circuits on {self.qubits} qubits"
-        described = base if isinstance(self.base, CircuitChannels) else self.base
+        described = self.xy or f"circuits on {self.qubits} qubits"
         return f"RandomReinitReservoir({described}, alpha={self.alpha:g})"
-
-
-Reservoir = PartialTraceReservoir | RandomReinitReservoir
-
-
-def check_reservoir(reservoir: Any) -> None:
-    """Refuse anything but a reservoir."""
-    if not isinstance(reservoir, Reservoir):
-        raise InputError(
-            "reservoir must be a PartialTraceReservoir or a RandomReinitReservoir; "
-            f"got {type(reservoir).__name__}"
-        )
-
-
-def reservoir_from_dict(record: dict[str, Any]) -> Reservoir:
-    """Invert a reservoir's ``to_dict``."""
-    if record["kind"] == "ptr":
-        return PartialTraceReservoir(**{key: record[key] for key in record if key != "kind"})
-    stored = record["base"]
-    base = reservoir_from_dict(stored) if "kind" in stored else CircuitChannels.from_dict(stored)
-    return RandomReinitReservoir(base, record["alpha"], StartState.from_dict(record["sigma"]))

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..errors import InputError
-from ..reservoirs import CircuitChannels, Reservoir
+from ..reservoirs import Reservoir
+from ..simulation import Series
 
 MAX_CIRCUITS = 4096
 Branches = tuple[int, ...]
@@ -13,9 +14,7 @@ Branches = tuple[int, ...]
 
 def mixture(
     reservoir: Reservoir,
-    inputs: np.ndarray,
-    rows: np.ndarray,
-    window: int,
+    series: Series,
     amounts: np.ndarray,
     share: Callable[[np.ndarray, np.ndarray], np.ndarray],
 ) -> Iterator[tuple[Branches, np.ndarray]]:
@@ -23,7 +22,8 @@ def mixture(
 
     ``share(amounts, probabilities)`` is a binomial draw for shots, or a product for weights.
     """
-    available = np.minimum(rows + 1, window)
+    inputs, rows, window = series
+    available = np.minimum(rows + 1, window or len(inputs))
     pending: list[tuple[Branches, np.ndarray]] = [((), amounts)]
     found = 0
     while pending:
@@ -38,7 +38,7 @@ def mixture(
                 )
             yield branches, ending
         going = [left - ending]
-        if isinstance(reservoir.base, CircuitChannels):
+        if reservoir.branches == 2:
             first = share(going[0], inputs[(rows - age).clip(0)])
             going = [first, going[0] - first]
         pending += [((branch, *branches), part) for branch, part in enumerate(going) if part.any()]

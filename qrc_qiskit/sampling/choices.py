@@ -9,7 +9,7 @@ from .._long_work import expect, long_work
 from .._progress import track
 from ..errors import InputError, LimitError
 from ..reservoirs import Reservoir, check_reservoir
-from ..simulation import Extent, Simulator, engine_name, unrolled
+from ..simulation import Extent, Series, Simulator, engine_name
 from .costs import trotter_cost, window_cost
 
 TOLERANCE = 0.01
@@ -33,14 +33,15 @@ def choose_window(reservoir: Reservoir, v: Any, tolerance: float = TOLERANCE) ->
     """The shortest window that keeps every Z within ``tolerance`` of the whole history's."""
     _require_measurable(reservoir, "window")
     tolerance = real("tolerance", tolerance, 0, strict=True)
-    inputs, rows, columns = unrolled(v, 1, None)
+    inputs, rows, columns = Series.of(v, 1)
     assert columns is not None
     expect(window_cost(reservoir, len(rows), columns))
     simulator = Simulator(reservoir)
-    whole = simulator.z(inputs, rows, None)
+    whole = simulator.z(Series(inputs, rows, None))
 
     def errors(steps: np.ndarray, window: int) -> np.ndarray:
-        return np.abs(simulator.z(inputs, rows[steps], window * columns) - whole[steps]).max(axis=1)
+        found = simulator.z(Series(inputs, rows[steps], window * columns))
+        return np.abs(found - whole[steps]).max(axis=1)
 
     # The error need not fall steadily, so every window is tried: first on the few steps that
     # defeated shorter ones, and on all steps only if it passes there.
@@ -68,15 +69,14 @@ def choose_trotter_steps(
     """The fewest Trotter steps that keep every Z within ``tolerance`` of the exponential's."""
     _require_measurable(reservoir, "trotter_steps")
     tolerance = real("tolerance", tolerance, 0, strict=True)
-    inputs, rows, span = unrolled(v, window, None)
-    expect(trotter_cost(reservoir, Extent.of(rows, span)))
-    exact = Simulator(reservoir.with_trotter_steps(None)).z(inputs, rows, span)
+    series = Series.of(v, window)
+    expect(trotter_cost(reservoir, Extent.of(series)))
+    exact = Simulator(reservoir.with_trotter_steps(None)).z(series)
+    trials = [series._replace(rows=series.rows[:30])] * (len(exact) > 30) + [series]
     for steps in range(1, MAX_TROTTER_STEPS + 1):
         simulator = Simulator(reservoir.with_trotter_steps(steps))
-        if all(
-            np.abs(simulator.z(inputs, rows[:count], span) - exact[:count]).max() <= tolerance
-            for count in sorted({min(30, len(rows)), len(rows)})
-        ):
+        found = map(simulator.z, trials)
+        if all(np.abs(z - exact[: len(z)]).max() <= tolerance for z in found):
             return steps
     raise InputError(
         f"{MAX_TROTTER_STEPS} Trotter steps do not keep every Z within {tolerance:g} of the exact "

@@ -6,7 +6,8 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from .._checks import unit_inputs, whole
-from ..reservoirs import PartialTraceReservoir, Reservoir
+from ..reservoirs import Reservoir
+from ..simulation import Series
 from ..synthesis import coin_circuit, input_angles, reservoir_parts, static_circuit
 from .branches import mixture
 from .choices import trotterised
@@ -28,7 +29,7 @@ def to_circuit(
     """
     reservoir, inputs = _prepared(reservoir, v, window)
     parts = reservoir_parts(reservoir)
-    if isinstance(reservoir, PartialTraceReservoir):
+    if reservoir.is_static:
         circuit = static_circuit([(parts, range(parts.width))], (0,) * len(inputs))
     else:
         circuit = coin_circuit(parts, reservoir.alpha, len(inputs))
@@ -43,10 +44,9 @@ def to_static_circuits(
 ) -> list[tuple[float, QuantumCircuit]]:
     """The same law without feed-forward, as (probability, circuit) pairs. Draw one per shot."""
     reservoir, inputs = _prepared(reservoir, v, window)
-    parts, angles, last = reservoir_parts(reservoir), input_angles(inputs), len(inputs) - 1
-    parts_of = list(mixture(reservoir, inputs, np.array([last]), last + 1, np.ones(1), np.multiply))
-    circuits = []
-    for branches, weight in parts_of:
+    parts, angles = reservoir_parts(reservoir), input_angles(inputs)
+    circuits, series = [], Series.of(inputs, rows=[len(inputs) - 1])
+    for branches, weight in mixture(reservoir, series, np.ones(1), np.multiply):
         circuit = static_circuit([(parts, range(parts.width))], branches)
         circuit.assign_parameters(angles[len(angles) - circuit.num_parameters :], inplace=True)
         circuit.metadata = {"trotter_steps": reservoir.trotter_steps, "branches": branches}

@@ -9,14 +9,7 @@ from scipy.optimize import least_squares
 from .._checks import real, whole
 from .._progress import track
 from ..errors import InputError
-from ..reservoirs import (
-    PartialTraceReservoir,
-    RandomReinitReservoir,
-    Reservoir,
-    check_reservoir,
-    network_gates,
-)
-from ..reservoirs.formula import merged
+from ..reservoirs import Reservoir, check_reservoir, merged, network_gates
 from ..simulation import expectations
 
 MAX_FITTED_QUBITS = 8
@@ -32,7 +25,7 @@ def fit_gates(reservoir: Reservoir, tolerance: float | None = None, seed: Any = 
     with nearly the same Z's; its unitary is not close to the exponential.
     """
     check_reservoir(reservoir)
-    if not isinstance(ptr := reservoir.base, PartialTraceReservoir):
+    if (ptr := reservoir.xy) is None:
         raise InputError("only a PTR's evolution can be fitted, not your own circuits")
     width = 1 + whole("the qubits of a fitted circuit", ptr.qubits, 1, MAX_FITTED_QUBITS)
     exact, rng = reservoir.with_trotter_steps(None), np.random.default_rng(seed)
@@ -40,12 +33,7 @@ def fit_gates(reservoir: Reservoir, tolerance: float | None = None, seed: Any = 
     goal, truth = expectations(exact, fitted_on), expectations(exact, checked_on)
 
     def rebuilt(gates: Any = None) -> Reservoir:
-        base = replace(ptr, trotter_steps=1, trotter_order=2, gates=gates)
-        return (
-            base
-            if ptr is reservoir
-            else RandomReinitReservoir(base, reservoir.alpha, reservoir.sigma)
-        )
+        return reservoir.with_xy(replace(ptr, trotter_steps=1, trotter_order=2, gates=gates))
 
     def error(candidate: Reservoir) -> float:
         return float(np.abs(expectations(candidate, checked_on) - truth).max())

@@ -1,30 +1,48 @@
 """Outcome laws, from which any number of shots can be drawn."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from ..simulation import z_table
+from ..simulation import Series, z_table
 from .samples import CALIBRATION_SHOTS, Exact, Samples
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+Limit = TypeVar("Limit")
+Drawn = TypeVar("Drawn")
 
 
-def row_generators(
-    entropy: int, rows: np.ndarray, inputs: np.ndarray, window: int
-) -> Iterator[np.random.Generator]:
+class Outcomes(ABC, Generic[Limit, Drawn]):
+    """Anything that can be measured, with or without shot noise."""
+
+    @abstractmethod
+    def exact(self, *, zz: bool = False) -> Limit:
+        """The limit of infinitely many shots; with the ZZ's if asked."""
+
+    @abstractmethod
+    def draw(self, shots: int, seed: Any) -> Drawn:
+        """A fresh run of ``shots`` for each step."""
+
+    def measured(self, shots: int | None, seed: Any, *, zz: bool = False) -> Limit | Drawn:
+        """So many shots, or their limit if no number is given."""
+        return self.exact(zz=zz) if shots is None else self.draw(shots, seed)
+
+
+def row_generators(entropy: int, series: Series) -> Iterator[np.random.Generator]:
     """A stream for each row, fixed by the seed, the row's number and its latest inputs.
 
     A series then gets the same shots in pieces as whole, and later inputs cannot change them.
     """
+    inputs, rows, _ = series
     bits = np.random.Philox(key=entropy)
     generator = np.random.Generator(bits)
     state: Any = bits.state  # setting it from lists is several times faster than a new generator
     state["state"]["key"], state["buffer"] = state["state"]["key"].tolist(), [0] * 4
     words = np.zeros(len(rows), dtype=np.uint64)
-    for age in range(min(window, 16)):
+    for age in range(min(series.window or 16, 16)):
         words = words * _ODD + inputs[(rows - age).clip(0)].view(np.uint64).byteswap()
     for row, word in zip(rows.tolist(), words.tolist(), strict=True):
         state["state"]["counter"] = (0, 0, word, row)
@@ -33,7 +51,7 @@ def row_generators(
 
 
 @dataclass(frozen=True, eq=False)
-class Laws:
+class Laws(Outcomes[Exact, Samples]):
     """Outcome probabilities ``(steps, tiles, 2**n)``.
 
     ``readout`` is the true mean measured Z of a prepared 0 and 1, ``(tiles, 2, n)``, if the shots
@@ -43,11 +61,7 @@ class Laws:
     probabilities: np.ndarray
     readout: np.ndarray | None = None
 
-    def __getitem__(self, steps: slice | np.ndarray) -> "Laws":
-        return replace(self, probabilities=self.probabilities[steps])
-
     def exact(self, *, zz: bool = False) -> Exact:
-        """The limit of infinitely many shots, calibration shots included."""
         tiles = self.probabilities.shape[1]
         limit = replace(Samples.from_table(self.probabilities / tiles), calibration=self.readout)
         limit.__dict__["shots"] = 1
@@ -80,10 +94,9 @@ class Laws:
                 counts[step] = generator.multinomial(generator.permutation(shares), law)
         return counts
 
-    def draw(self, shots: int, rng: np.random.Generator) -> Samples:
-        """A fresh run of ``shots`` per step."""
-        samples = Samples.from_table(self.counts(shots, rng))
-        return replace(samples, calibration=measured_readout(self.readout, rng))
+    def draw(self, shots: int, seed: np.random.Generator) -> Samples:
+        samples = Samples.from_table(self.counts(shots, seed))
+        return replace(samples, calibration=measured_readout(self.readout, seed))
 
 
 def measured_readout(readout: np.ndarray | None, rng: np.random.Generator) -> np.ndarray | None:

@@ -1,32 +1,24 @@
 """The device protocol on Aer, circuit by circuit and shot by shot."""
 
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 from qiskit import QuantumCircuit
 
 from .._progress import track
-from ..reservoirs import Reservoir
-from ..simulation.noise import Noise
-from ..simulation.trajectories import run_shots, trajectory_method
-from ..synthesis import Parts, coin_circuit, input_angles, static_circuit
+from ..simulation import Series, run_shots, trajectory_method
+from ..synthesis import coin_circuit, input_angles, static_circuit
 from .branches import Branches, mixture
+from .compiled import Compiled
 from .laws import row_generators
 from .samples import Samples
 
 
-def literal_samples(
-    reservoir: Reservoir,
-    tiles: Sequence[tuple[Parts, Noise]],
-    series: tuple[np.ndarray, np.ndarray, int],
-    shots: int,
-    entropy: int,
-    *,
-    coins: bool,
-) -> Samples:
-    """Run an unrolled (inputs, rows, window) series; an RRR may use ``coins``."""
-    inputs, rows, window = series
+def literal_samples(compiled: Compiled, series: Series, shots: int, entropy: int) -> Samples:
+    """Run each row's circuits. With ``literal="coins"``, an RRR has one with feed-forward."""
+    reservoir, tiles = compiled.reservoir, compiled.simulated_tiles
+    inputs, rows, coins = series.inputs, series.rows, compiled.options.literal == "coins"
+    window = series.window or len(inputs)
     angles = input_angles(inputs)
 
     @cache
@@ -41,9 +33,8 @@ def literal_samples(
     def run(tile: int, row: int, count: int, rng: np.random.Generator) -> list[np.ndarray]:
         plan = [((0,) * min(window, row + 1), np.array([count]))]
         if not coins:
-            plan = list(
-                mixture(reservoir, inputs, np.array([row]), window, plan[0][1], rng.binomial)
-            )
+            own = series._replace(rows=np.array([row]))
+            plan = list(mixture(reservoir, own, plan[0][1], rng.binomial))
         results = []
         for branches, (number,) in plan:
             free, method = circuit(tile, branches)
@@ -54,7 +45,7 @@ def literal_samples(
     circuit(0, (0,) * min(window, int(rows[-1]) + 1))  # refuses the longest before any work
     bits = np.empty((len(rows), shots, reservoir.qubits), dtype=np.uint8)
     served = np.empty((len(rows), shots), dtype=np.int16)
-    generators = track(row_generators(entropy, rows, inputs, window), "Running circuits", len(rows))
+    generators = track(row_generators(entropy, series), "Running circuits", len(rows))
     for step, rng in enumerate(generators):
         served[step] = np.sort(rng.permutation(len(tiles))[np.arange(shots) % len(tiles)])
         shares = zip(*np.unique(served[step], return_counts=True), strict=True)

@@ -5,17 +5,16 @@ the tiles in turn, so that each step gets its share of each, and every tile work
 in an order of its own, so that drift falls on all steps alike.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from .._checks import require_memory
 from ..hardware import BINDING_SECONDS, Program, Workload, repeated
-from ..reservoirs import Reservoir
-from ..synthesis import CompiledTile, calibration_circuit, input_angles, static_circuit
+from ..simulation import Series
+from ..synthesis import calibration_circuit, input_angles, static_circuit
 from .branches import Branches, mixture
-from .options import Options
+from .compiled import Compiled
 from .samples import CALIBRATION_SHOTS, Samples
 
 _MAX_SLOT_SHOTS = 100_000
@@ -60,20 +59,14 @@ def _shared_slots(counts: np.ndarray, size: int, rng: np.random.Generator) -> np
     return np.pad(owners, (0, -len(owners) % size), constant_values=-1).reshape(-1, size)
 
 
-def pack(
-    reservoir: Reservoir,
-    tiles: Sequence[CompiledTile],
-    series: tuple[np.ndarray, np.ndarray, int],
-    shots: int,
-    rng: np.random.Generator,
-    options: Options,
-) -> Workload:
-    """The workload for an unrolled (inputs, rows, window) series."""
-    inputs, rows, window = series
+def pack(compiled: Compiled, series: Series, shots: int, rng: np.random.Generator) -> Workload:
+    """The workload that gives each row of a series so many shots."""
+    reservoir, tiles, options = compiled.reservoir, compiled.tiles, compiled.options
+    inputs, rows, _ = series
     require_memory("these shots", (24 + 4 * reservoir.qubits) * len(rows) * shots)
     device, placed = tiles[0].device, [tile.for_hardware() for tile in tiles]
     width, angles = device.target.num_qubits, input_angles(inputs)
-    counts = dict(mixture(reservoir, inputs, rows, window, np.full(len(rows), shots), rng.binomial))
+    counts = dict(mixture(reservoir, series, np.full(len(rows), shots), rng.binomial))
     bound = {key: n for key, n in counts.items() if key and tiles[0].parts.inject is not None}
     delay = device.checked_rep_delay(options.rep_delay)
     size = _slot_shots(bound or {(): np.array([shots])}, shots, len(tiles), delay)

@@ -1,49 +1,44 @@
 """A simulated device that takes the very jobs which a real one would be sent."""
 
-from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from .. import hardware, storage
 from .._progress import track
-from ..simulation import Dynamics, Noise, bit_table, run_shots, trajectory_method
-from ..synthesis import Parts, static_circuit
+from ..simulation import Dynamics, bit_table, run_shots, trajectory_method
+from ..synthesis import static_circuit
+from .compiled import Compiled
 
 
 class Rehearsal(hardware.ImmediateProvider):
     """Answers each binding from its submitted angles, so the packing is rehearsed too.
 
-    Args:
-        name: The device that it imitates.
-        tiles: Gives each tile's compiled pieces with their noise.
-        dynamics: Gives each tile's steps without reinitialisation, from whose outcome laws the
-            bits are drawn. Without it, every circuit runs on Aer shot by shot.
+    The bits are drawn from outcome laws if an engine has them, and otherwise run on Aer.
     """
 
     billing = "free"
     is_rehearsal = True
 
-    def __init__(
-        self,
-        name: str,
-        tiles: Callable[[], Sequence[tuple[Parts, Noise]]],
-        dynamics: Callable[[], Sequence[Dynamics]] | None,
-    ) -> None:
-        super().__init__(name)
-        self._tiles, self._make_dynamics = tiles, dynamics
+    def __init__(self, compiled: Compiled) -> None:
+        super().__init__(compiled.backend.device.name)
+        self._compiled = compiled
 
     def identity(self) -> str:
         return "rehearsal"  # so that its shots can never be taken for the device's
 
     @cached_property
-    def _dynamics(self) -> Sequence[Dynamics] | None:
-        return self._make_dynamics() if self._make_dynamics else None
+    def _dynamics(self) -> list[Dynamics] | None:
+        compiled = self._compiled
+        if not compiled.has_laws or compiled.reservoir.branches > 1:
+            return None
+        # An RRR is sent as circuits of several lengths, none of which is reinitialised.
+        return compiled.noisy_dynamics(0.0) if compiled.reservoir.alpha else compiled.dynamics
 
     def run(self, programs: list[hardware.Program], shots: int, tag: str) -> list[np.ndarray]:
         rng, results = np.random.default_rng(int(storage.fingerprint(tag), 16)), []
         for program in track(programs, "Rehearsing"):
-            tiles = range(len(self._tiles()))
+            tiles = range(len(self._compiled.tiles))
             bits = [self._tile_bits(program, tile, shots, rng) for tile in tiles]
             results.append(np.concatenate(bits, axis=2).astype(bool))
         return results
@@ -52,7 +47,7 @@ class Rehearsal(hardware.ImmediateProvider):
         self, program: hardware.Program, tile: int, shots: int, rng: np.random.Generator
     ) -> np.ndarray:
         """One tile's ``(bindings, shots, qubits)`` bits. A circuit's metadata give its role."""
-        (parts, noise), role = self._tiles()[tile], program.circuit.metadata
+        (parts, noise), role = self._compiled.simulated_tiles[tile], program.circuit.metadata
         if "prepared" in role:
             as_one = noise.confusion[list(parts.measured), role["prepared"], 1]
             return rng.random((len(program.values), shots, len(as_one))) < as_one

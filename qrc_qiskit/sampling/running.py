@@ -28,7 +28,7 @@ def run_circuits(
         np.random.default_rng(seed),
         circuits[0].num_qubits,
     )
-    if backend.kind == "numpy":
+    if not backend.runs_gates:
         laws = [DensityMatrix(circuit).probabilities().clip(0) for circuit in circuits]
         draws = zip(laws, shots, strict=True)
         return [
@@ -46,8 +46,7 @@ def run_circuits(
     parts = synthesis.Parts(
         empty, None, tuple(map(empty.compose, plain)), None, tuple(range(width))
     )
-    if backend.kind == "remote":
-        assert backend.provider is not None
+    if backend.provider is not None:
         question = list(map(qasm3.dumps, plain)), list(shots), seed
         key = hardware.request_key(backend.provider, question, lambda: backend.device.to_dict())
         request = hardware.Request(key, backend.provider, partial(_workload, parts, shots, backend))
@@ -61,7 +60,7 @@ def run_circuits(
         ]
 
     noise = Noise.none(width)
-    if backend.kind == "noisy":
+    if backend.is_noisy:
         (tile,) = synthesis.compile_tiles(parts, backend.device, 1)
         parts, noise = tile.parts, Noise.of_tile(tile, backend.model)
     whole = (

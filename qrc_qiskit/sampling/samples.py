@@ -278,3 +278,6 @@ class Exact:
 
     def __getitem__(self, steps: slice | np.ndarray) -> "Exact":
         return Exact(self.z[steps], None if self.zz is None else self.zz[steps])
+
+
+Measurement = Samples | Exact

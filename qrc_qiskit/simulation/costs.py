@@ -4,15 +4,13 @@ import math
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
-
 from .._long_work import Cost
-from ..reservoirs import CircuitChannels, Reservoir
+from ..reservoirs import Reservoir
 from .sectors import odd_side
+from .series import Series
 from .stepping import worth_tabulating
 
-# What is assumed until the real value has been chosen.
-USUAL_WINDOW, USUAL_TROTTER_STEPS = 8, 4
+USUAL_WINDOW = 8  # what is assumed until the real one has been chosen
 _EXACT = (
     "exact simulation: use fewer qubits (each one past 7 costs six times more), fewer steps or a "
     'shorter window, or the topology "chain"'
@@ -41,9 +39,9 @@ class Extent:
     calls: int = 1
 
     @classmethod
-    def of(cls, rows: np.ndarray, window: int | None) -> "Extent":
-        """That of a series from ``unrolled``."""
-        return cls(len(rows), int(rows[-1]) + 1, window)
+    def of(cls, series: Series) -> "Extent":
+        """That of a series."""
+        return cls(len(series.rows), int(series.rows[-1]) + 1, series.window)
 
     @classmethod
     def of_steps(cls, steps: int, columns: int, window: int | None, calls: int = 1) -> "Extent":
@@ -77,30 +75,14 @@ def _sector_sums(qubits: int) -> tuple[int, int]:
     return math.comb(2 * qubits, qubits), sum(math.comb(qubits, k) ** 3 for k in range(qubits + 1))
 
 
-def gate_count(reservoir: Reservoir) -> int:
-    """The two-qubit blocks of one step."""
-    base = reservoir.base
-    if isinstance(base, CircuitChannels):
-        return 1 + sum(len(qubits) == 2 for one in base.operations for _, qubits, _ in one)
-    if base.gates is not None:
-        return len(base.gates)
-    return len(base.edges) * base.trotter_order * (base.trotter_steps or USUAL_TROTTER_STEPS)
-
-
-def circuit_width(reservoir: Reservoir) -> int:
-    """The qubits with the ancillas."""
-    base = reservoir.base
-    return base.width if isinstance(base, CircuitChannels) else base.qubits + 1
-
-
 def dynamics_cost(
     reservoir: Reservoir, extent: Extent, outputs: int, *, noisy: bool = False
 ) -> Cost:
     """Building a density-matrix engine, and reading so many ``outputs`` at each row."""
-    base, qubits = reservoir.base, reservoir.qubits
-    if noisy or isinstance(base, CircuitChannels):
-        size, gates = 4**qubits, gate_count(reservoir)
-        step = 4e-11 * size**2 if qubits <= 4 else 1.3e-9 * gates * 4 ** circuit_width(reservoir)
+    base, qubits = reservoir.xy, reservoir.qubits
+    if noisy or base is None:
+        size, gates = 4**qubits, reservoir.gate_count
+        step = 4e-11 * size**2 if qubits <= 4 else 1.3e-9 * gates * 4**reservoir.width
         return Cost(
             {_GENERAL: 0.02 + 0.005 * gates + stepping_seconds(extent, size, step, outputs)}
         )
@@ -109,6 +91,14 @@ def dynamics_cost(
     if qubits > 5 and odd_side(base) is None:
         step *= 2.3  # the state is complex
     return Cost({_EXACT: 5e-4 + 2.2e-9 * products + stepping_seconds(extent, size, step, outputs)})
+
+
+def dephasing_cost(reservoir: Reservoir, extent: Extent) -> Cost:
+    """For ``Dynamics.dephased``, whose matrices take two steps from every bit string."""
+    size = 2**reservoir.qubits
+    building = dynamics_cost(reservoir, Extent(1, 2 * size, None), size)
+    (advice,) = building.parts
+    return building + Cost({advice: stepping_seconds(extent, size, 1e-10 * size**2, size)})
 
 
 def chain_cost(qubits: int, extent: Extent, *, zz: bool = False, shots: int = 0) -> Cost:

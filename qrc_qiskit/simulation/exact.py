@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import real, require_memory, unit_inputs, whole
+from .._checks import real, require_memory
 from .._long_work import Cost, long_work
-from ..errors import InputError, LimitError
-from ..reservoirs import CircuitChannels, Reservoir, check_reservoir
+from ..errors import LimitError
+from ..reservoirs import Reservoir, check_reservoir
 from .costs import Extent, chain_cost, dynamics_cost
 from .engine import bit_table
 from .fermions import FermionChain, chain_order
 from .sectors import MAX_SECTOR_QUBITS, SectorEngine, joint_members
+from .series import Series
 from .stepping import Dynamics
 
 MAX_GENERAL_WIDTH = 11  # qubits with ancillas, for the user's circuits and for noise
@@ -23,8 +24,8 @@ SMALL_CHAIN = 7  # up to here, whole laws are quicker than fermions for ZZ's and
 def engine_name(reservoir: Reservoir) -> str | None:
     """The engine behind ``expectations``: fermions, sectors, general, or None if it is too wide."""
     check_reservoir(reservoir)
-    if isinstance(reservoir.base, CircuitChannels):
-        return "general" if reservoir.base.width <= MAX_GENERAL_WIDTH else None
+    if reservoir.xy is None:
+        return "general" if reservoir.width <= MAX_GENERAL_WIDTH else None
     if chain_order(reservoir):
         return "fermions"
     return "sectors" if reservoir.qubits <= MAX_SECTOR_QUBITS else None
@@ -54,13 +55,13 @@ def exact_cost(reservoir: Reservoir, extent: Extent, *, zz: bool = False) -> Cos
 
 def dynamics(reservoir: Reservoir, fraction: float = 1.0, *, from_aer: bool = False) -> Dynamics:
     """The noiseless density-matrix engine; ``from_aer`` takes the compiled step's unitary."""
-    if isinstance(reservoir.base, CircuitChannels):
+    if reservoir.xy is None:
         from ..synthesis import reservoir_parts
         from .noise import Noise
         from .pauli import circuit_dynamics
 
         parts = reservoir_parts(reservoir, fraction)
-        return circuit_dynamics(reservoir, parts, Noise.none(parts.width))
+        return circuit_dynamics(reservoir.alpha, parts, Noise.none(parts.width))
 
     def engine(step: Reservoir) -> SectorEngine:
         if not from_aer or step.qubits > MAX_AER_UNITARY_QUBITS:
@@ -77,27 +78,6 @@ def dynamics(reservoir: Reservoir, fraction: float = 1.0, *, from_aer: bool = Fa
     )
 
 
-def unrolled(v: Any, window: int | None, rows: Any) -> tuple[np.ndarray, np.ndarray, int | None]:
-    """Check a series, and feed its columns one after another: (inputs, rows, window) in steps."""
-    inputs = unit_inputs(v)
-    length, columns = inputs.shape
-    if rows is None:
-        chosen = np.arange(length)
-    else:
-        chosen = np.asarray(rows)
-        if not (
-            chosen.ndim == 1
-            and chosen.size
-            and chosen.dtype.kind in "iu"
-            and 0 <= chosen[0] <= chosen[-1] < length
-            and (chosen[1:] > chosen[:-1]).all()
-        ):
-            raise InputError(f"rows must be increasing whole numbers from 0 to {length - 1}")
-        chosen = chosen.astype(np.intp)
-    steps = None if window is None else whole("window", window) * columns
-    return inputs.ravel(), chosen if columns == 1 else (chosen + 1) * columns - 1, steps
-
-
 @cache
 def z_table(qubits: int) -> np.ndarray:
     """The value of each Z in each outcome, ``(qubits, 2**qubits)``."""
@@ -105,7 +85,7 @@ def z_table(qubits: int) -> np.ndarray:
 
 
 class Simulator:
-    """Z's and ZZ's of one reservoir, keeping the engine between calls. Takes unrolled series."""
+    """Z's and ZZ's of one reservoir, keeping the engine between calls."""
 
     def __init__(self, reservoir: Reservoir, fraction: float = 1.0) -> None:
         self._reservoir = reservoir
@@ -114,32 +94,30 @@ class Simulator:
         self._chain = FermionChain(reservoir, fraction) if self.name == "fermions" else None
         self._dynamics: Dynamics | None = None
 
-    def _outputs(
-        self, inputs: np.ndarray, rows: np.ndarray, window: int | None, table: np.ndarray
-    ) -> np.ndarray:
-        with long_work(dynamics_cost(self._reservoir, Extent.of(rows, window), len(table))):
+    def _outputs(self, series: Series, table: np.ndarray) -> np.ndarray:
+        with long_work(dynamics_cost(self._reservoir, Extent.of(series), len(table))):
             self._dynamics = self._dynamics or dynamics(self._reservoir, self._fraction)
-            return self._dynamics.outputs(inputs, rows, window, table)
+            return self._dynamics.outputs(*series, table)
 
-    def z(self, inputs: np.ndarray, rows: np.ndarray, window: int | None) -> np.ndarray:
+    def z(self, series: Series) -> np.ndarray:
         """``(rows, n)``."""
         qubits = self._reservoir.qubits
-        require_memory("these expectations", 24 * len(rows) * qubits)
+        require_memory("these expectations", 24 * len(series.rows) * qubits)
         if self._chain:
-            with long_work(chain_cost(qubits, Extent.of(rows, window))):
-                return self._chain.z(inputs, rows, window)
-        return self._outputs(inputs, rows, window, z_table(qubits))
+            with long_work(chain_cost(qubits, Extent.of(series))):
+                return self._chain.z(*series)
+        return self._outputs(series, z_table(qubits))
 
-    def zz(self, inputs: np.ndarray, rows: np.ndarray, window: int | None) -> np.ndarray:
+    def zz(self, series: Series) -> np.ndarray:
         """``(rows, n, n)``."""
         qubits = self._reservoir.qubits
-        require_memory("these correlations", 8 * len(rows) * qubits**2)
+        require_memory("these correlations", 8 * len(series.rows) * qubits**2)
         if self._chain and qubits > SMALL_CHAIN:
-            with long_work(chain_cost(qubits, Extent.of(rows, window), zz=True)):
-                return self._chain.zz(inputs, rows, window)
+            with long_work(chain_cost(qubits, Extent.of(series), zz=True)):
+                return self._chain.zz(*series)
         signs = z_table(qubits)
         table = (signs[:, None] * signs).reshape(qubits**2, -1)
-        return self._outputs(inputs, rows, window, table).reshape(-1, qubits, qubits)
+        return self._outputs(series, table).reshape(-1, qubits, qubits)
 
 
 def expectations(
@@ -159,8 +137,7 @@ def expectations(
         rows: The time steps to return; all of them by default.
         fraction: Measure after this part of the last evolution, as a virtual node does.
     """
-    inputs, chosen, steps = unrolled(v, window, rows)
-    return Simulator(reservoir, fraction).z(inputs, chosen, steps)
+    return Simulator(reservoir, fraction).z(Series.of(v, window, rows))
 
 
 def correlations(
@@ -172,5 +149,4 @@ def correlations(
     fraction: float = 1.0,
 ) -> np.ndarray:
     """The exact ``<Z_i Z_j>`` as ``(steps, n, n)``, with the arguments of :func:`expectations`."""
-    inputs, chosen, steps = unrolled(v, window, rows)
-    return Simulator(reservoir, fraction).zz(inputs, chosen, steps)
+    return Simulator(reservoir, fraction).zz(Series.of(v, window, rows))

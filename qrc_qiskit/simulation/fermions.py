@@ -12,15 +12,15 @@ from itertools import pairwise
 import numpy as np
 
 from .._progress import track
-from ..reservoirs import PartialTraceReservoir, Reservoir, breadth_first
+from ..reservoirs import Reservoir, breadth_first
 
 _NEGLIGIBLE = 1e-14
 
 
 def chain_order(reservoir: Reservoir) -> list[int] | None:
     """The qubits from the ancilla outward, if the reservoir is free fermions."""
-    ptr, filling = reservoir.base, reservoir.sigma.excitations
-    if not isinstance(ptr, PartialTraceReservoir) or filling is None or len(set(filling)) > 1:
+    ptr, filling = reservoir.xy, reservoir.sigma.excitations
+    if ptr is None or filling is None or len(set(filling)) > 1:
         return None
     if len(ptr.edges) > ptr.qubits:
         return None
@@ -32,8 +32,8 @@ def chain_order(reservoir: Reservoir) -> list[int] | None:
 
 def _propagator(reservoir: Reservoir, order: list[int]) -> np.ndarray:
     """The orthogonal one-particle step: from ancilla and reservoir to the reservoir."""
-    ptr = reservoir.base
-    assert isinstance(ptr, PartialTraceReservoir)
+    ptr = reservoir.xy
+    assert ptr is not None
     place = np.argsort(order)
     if ptr.trotter_steps is None:
         energy, basis = np.linalg.eigh(ptr.couplings + ptr.couplings.T)

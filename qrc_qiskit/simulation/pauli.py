@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from qiskit import QuantumCircuit
 
-from ..reservoirs import Reservoir
 from ..synthesis import Parts, input_angles
 from .blocks import Block, channel_blocks
 from .engine import Engine
@@ -103,7 +102,7 @@ class PauliEngine(Engine):
         return ordered.reshape(-1, 2**count, 2**count)
 
 
-def circuit_dynamics(reservoir: Reservoir, parts: Parts, noise: Noise) -> Dynamics:
+def circuit_dynamics(alpha: float, parts: Parts, noise: Noise) -> Dynamics:
     """Ask Aer once for the channel of each compiled piece, and wrap them as engines."""
     steps = [*parts.branches, *([] if parts.last is None else [parts.last])]
     final = QuantumCircuit(parts.width, parts.width)
@@ -124,7 +123,7 @@ def circuit_dynamics(reservoir: Reservoir, parts: Parts, noise: Noise) -> Dynami
         injection = np.array([zero @ blocks[0][1] @ zero for blocks in rest[len(steps) :]])
 
     def engine(branches: list[list[Block]]) -> PauliEngine:
-        return PauliEngine(parts, reservoir.alpha, prepare, branches, readout, injection)
+        return PauliEngine(parts, alpha, prepare, branches, readout, injection)
 
     count = len(parts.branches)
     return Dynamics(engine(rest[:count]), None if parts.last is None else engine([rest[count]]))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..reservoirs import PartialTraceReservoir, Reservoir, breadth_first
+from ..reservoirs import Reservoir, XYEvolution, breadth_first
 from .engine import Engine, MatrixEngine
 
 MAX_SECTOR_QUBITS = 12
@@ -33,7 +33,7 @@ def joint_members(qubits: int) -> list[np.ndarray]:
     ]
 
 
-def sector_unitaries(ptr: PartialTraceReservoir) -> list[np.ndarray]:
+def sector_unitaries(ptr: XYEvolution) -> list[np.ndarray]:
     """The blocks of one step's unitary. The field only adds a phase to each, and is left out."""
     sectors = joint_members(ptr.qubits)
     # Row: a basis state. Column: a state of the same sector. One gate then serves all sectors.
@@ -65,7 +65,7 @@ def sector_unitaries(ptr: PartialTraceReservoir) -> list[np.ndarray]:
     return [np.linalg.matrix_power(block, ptr.trotter_steps) for block in blocks]
 
 
-def odd_side(ptr: PartialTraceReservoir) -> int | None:
+def odd_side(ptr: XYEvolution) -> int | None:
     """One side of a bipartite graph, with a bit for each qubit; None for any other graph."""
     distance = breadth_first(ptr.edges)
     odd = sum(1 << qubit for qubit, steps in distance.items() if steps % 2)
@@ -74,7 +74,7 @@ def odd_side(ptr: PartialTraceReservoir) -> int | None:
     return odd
 
 
-def _real_gauge(ptr: PartialTraceReservoir) -> np.ndarray | None:
+def _real_gauge(ptr: XYEvolution) -> np.ndarray | None:
     """Phases of the joint basis that make the unitary real, which bipartite graphs have."""
     if (odd := odd_side(ptr)) is None:
         return None
@@ -89,8 +89,8 @@ class SectorEngine(Engine):
     def __init__(
         self, reservoir: Reservoir, unitaries: list[np.ndarray] | None = None, *, gauge: bool = True
     ) -> None:
-        ptr = reservoir.base
-        assert isinstance(ptr, PartialTraceReservoir)
+        ptr = reservoir.xy
+        assert ptr is not None
         self.qubits, self._alpha = ptr.qubits, reservoir.alpha
         self._members = _members(self.qubits)
         self._sizes = [len(states) for states in self._members]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import unit_inputs, whole
-from ..reservoirs import CircuitChannels, Reservoir, check_reservoir
+from ..reservoirs import Reservoir, check_reservoir
 from .exact import dynamics, require_engine
 from .sectors import joint_members, sector_unitaries
 
@@ -15,9 +15,9 @@ MAX_STATE_QUBITS = 8
 def final_state(reservoir: Reservoir, v: Any) -> np.ndarray:
     """The density matrix after the last input, in Qiskit's bit order."""
     check_reservoir(reservoir)
-    qubits, base = whole("qubits", reservoir.qubits, 1, MAX_STATE_QUBITS), reservoir.base
+    qubits, base = whole("qubits", reservoir.qubits, 1, MAX_STATE_QUBITS), reservoir.xy
     inputs = unit_inputs(v).ravel()
-    if isinstance(base, CircuitChannels):
+    if base is None:
         require_engine(reservoir)
         engine: Any = dynamics(reservoir).engine
         vector = engine.start[:, None]

@@ -1,10 +1,8 @@
 """Files that are either whole or absent, and the hashes that name them."""
 
-import dataclasses
 import hashlib
 import io
 import json
-import math
 import os
 import uuid
 import zipfile
@@ -20,27 +18,14 @@ from filelock import FileLock, Timeout
 
 from ..errors import InputError
 from .damage import DamagedFile, NewerFormat, reading
+from .typed import plain
 
 FORMAT = 2
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return _plain(value.tolist())
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return _plain(dataclasses.asdict(value))
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return str(value) if isinstance(value, Path) else value
-
-
 def to_json(value: Any, indent: int | None = 2) -> str:
     """Strict JSON: arrays become lists, and NaN and infinity become null."""
-    return json.dumps(_plain(value), indent=indent, allow_nan=False)
+    return json.dumps(plain(value), indent=indent, allow_nan=False)
 
 
 def fingerprint(*definition: Any) -> str:
@@ -48,7 +33,7 @@ def fingerprint(*definition: Any) -> str:
 
     def digest_array(value: Any) -> Any:
         if not isinstance(value, np.ndarray):
-            return _plain(value)
+            return plain(value)
         little_endian = np.ascontiguousarray(value, dtype="<f8")
         return [value.shape, hashlib.sha256(little_endian.tobytes()).hexdigest()]
 

@@ -1,16 +1,15 @@
 """The pieces from which every circuit of a reservoir is put together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import Parameter
-from qiskit.circuit.library import StatePreparation, SwapGate, XXPlusYYGate
+from qiskit.circuit.library import StatePreparation
 
-from ..errors import InputError
-from ..reservoirs import CircuitChannels, PartialTraceReservoir, Reservoir, StartState
-from ..reservoirs.channels import Operation
+from ..reservoirs import Angle, Operation, Reservoir, StartState
 
 
 @dataclass(frozen=True)
@@ -57,57 +56,34 @@ def input_angles(inputs: np.ndarray) -> np.ndarray:
     return 2 * np.arccos(np.sqrt(inputs))
 
 
-def reservoir_parts(reservoir: Reservoir, fraction: float = 1.0, *, swaps: bool = False) -> Parts:
-    """The pieces of a Trotterised reservoir; ``swaps`` lays dense graphs out on a path."""
-    base = reservoir.base
-    shortened = None if fraction == 1 else reservoir.shortened(fraction).base
-    if isinstance(base, CircuitChannels):
-        measured = tuple(range(base.qubits))
-        branches = tuple(_branch(base, operations) for operations in base.operations)
-        return Parts(
-            _preparation(reservoir.sigma, measured, base.width), None, branches, None, measured
-        )
+def reservoir_parts(reservoir: Reservoir, fraction: float = 1.0, *, on_path: bool = False) -> Parts:
+    """The pieces of a Trotterised reservoir; ``on_path`` lays dense graphs out on a path."""
+    step, angles = reservoir.step(on_path=on_path), [Parameter("angle")]
 
-    width = base.qubits + 1
-    measured = tuple(range(1, width))
-    inject = QuantumCircuit(width, width)
-    inject.reset(0)
-    inject.ry(Parameter("angle"), 0)
-    inject.measure(0, 0)  # without this dephasing, the step would be another map
-    last = _evolution(shortened, swaps) if isinstance(shortened, PartialTraceReservoir) else None
-    prepare = _preparation(reservoir.sigma, measured, width)
-    return Parts(prepare, inject, (_evolution(base, swaps),), last, measured)
+    def piece(operations: Sequence[Operation]) -> QuantumCircuit:
+        circuit = QuantumCircuit(step.width, step.width)
+        for name, qubits, values in operations:
+            if name == "measure":
+                circuit.measure(qubits, qubits)
+            elif name == "unitary":
+                circuit.unitary(*values, qubits)
+            else:
+                getattr(circuit, name)(*(_expression(one, angles) for one in values), *qubits)
+        return circuit
 
-
-def _evolution(ptr: PartialTraceReservoir, swaps: bool) -> QuantumCircuit:
-    circuit = QuantumCircuit(ptr.qubits + 1, ptr.qubits + 1)
-    place = list(range(ptr.qubits + 1))
-    for first, second, angle, swap in ptr.formula():
-        pair = [place[first], place[second]]
-        if swaps:
-            # As one matrix, an exchange costs two CZs, and three with its swap.
-            matrix = XXPlusYYGate(4 * angle).to_matrix()
-            circuit.unitary(SwapGate().to_matrix() @ matrix if swap else matrix, pair)
-            if swap:
-                place[second], place[first] = pair
-        elif angle:
-            circuit.rxx(2 * angle, *pair)
-            circuit.ryy(2 * angle, *pair)
-    if place != sorted(place):
-        raise InputError("the swaps of these gates do not bring every qubit back to its place")
-    return circuit
+    last = None
+    if fraction != 1:
+        last = piece(reservoir.shortened(fraction).step(on_path=on_path).branches[0])
+    prepare = _preparation(reservoir.sigma, step.qubits, step.width)
+    inject = piece(step.opening) if step.opening else None
+    return Parts(prepare, inject, tuple(map(piece, step.branches)), last, step.qubits)
 
 
-def _branch(channels: CircuitChannels, operations: tuple[Operation, ...]) -> QuantumCircuit:
-    circuit = QuantumCircuit(channels.width, channels.width)
-    for ancilla in range(channels.qubits, channels.width):
-        circuit.reset(ancilla)
-    for name, qubits, angles in operations:
-        if name == "measure":
-            circuit.measure(qubits[0], qubits[0])
-        else:
-            getattr(circuit, name)(*angles, *qubits)
-    return circuit
+def _expression(value: Any, angles: Sequence[Parameter]) -> Any:
+    if not isinstance(value, Angle):
+        return value
+    terms = (weight * angle for weight, angle in zip(value.weights, angles, strict=True) if weight)
+    return sum(terms, value.offset)
 
 
 def _preparation(sigma: StartState, qubits: tuple[int, ...], width: int) -> QuantumCircuit:

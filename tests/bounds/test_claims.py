@@ -19,7 +19,7 @@ PTR = qrc.PartialTraceReservoir.random(3, seed=1)
 
 def block_steps(reservoir):
     """The steps at v = 0 and 1 on traceless block-diagonal matrices, from the dense twin."""
-    size, step = 2**reservoir.qubits, twins.ptr_channel(reservoir.base)
+    size, step = 2**reservoir.qubits, twins.ptr_channel(reservoir.xy)
     ones = np.bitwise_count(np.arange(size))
     kept = np.flatnonzero(ones[:, None] == ones)
     units, trace = np.eye(size**2)[kept].reshape(-1, size, size), np.eye(size).ravel()[kept]

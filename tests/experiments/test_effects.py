@@ -19,7 +19,7 @@ import qrc_qiskit as qrc
 from qrc_qiskit import experiments, storage
 from qrc_qiskit.errors import InputError
 from qrc_qiskit.experiments import Job
-from qrc_qiskit.experiments.jobs import READ_OPTIONS
+from qrc_qiskit.experiments.jobs.job import READ_OPTIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::qrc_qiskit.ClippingWarning")
 U = np.random.default_rng(0).random(48)
@@ -34,7 +34,7 @@ OTHER_VALUES = {
     **{"zz": True, "lags": 2, "deploy_shots": 16, "shots": 32, "window": 2, "tiles": 2},
     **{"literal": True, "reset_error": 0.2, "mitigation": True, "decoupling": True},
     **{"rep_delay": 1e-4, "t2_star": 1e-6, "symmetric_readout": True},
-    **{"input_range": (-1, 2), "warmup": 9},
+    **{"input_range": (-1, 2), "warmup": 9, "protocol": "another"},
 }
 CONTEXTS = {
     "drawn": (qrc.QRCRegressor, SMALL),

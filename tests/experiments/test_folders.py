@@ -225,6 +225,7 @@ SETTINGS = {
         **dict.fromkeys(("literal", "mitigation", "decoupling", "symmetric_readout"), FLAG),
         **dict.fromkeys(("reset_error", "budget", "rep_delay"), st.just(0) | SMALL),
         "t2_star": SMALL,
+        "protocol": st.just("window"),
     },
     "data": {
         "task": st.nothing(),

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from qrc_qiskit import experiments
-from qrc_qiskit.experiments.verdicts import against_baselines
+from qrc_qiskit.experiments.results.verdicts import against_baselines
+from qrc_qiskit.learning import Comparison
 
 SCORES = {"linear": 0.5, "esn": 0.1}
 
@@ -47,8 +48,8 @@ def test_the_headline_has_its_interval(result):
 )
 def test_a_ranking_needs_an_interval_that_leaves_out_zero(difference, margin, verdict):
     comparisons = {
-        "linear": {"difference": -0.4, "margin": 0.1},
-        "esn": {"difference": difference, "margin": margin},
+        "linear": Comparison(difference=-0.4, margin=0.1),
+        "esn": Comparison(difference=difference, margin=margin),
     }
     assert verdict in against_baselines(SCORES, comparisons)
 
@@ -75,5 +76,5 @@ def test_a_result_without_intervals_ranks_nothing():
 
 
 def test_a_naive_rules_score_is_not_credited_to_the_reservoir():
-    comparisons = {name: {"difference": -0.4, "margin": 0.1} for name in SCORES}
+    comparisons = {name: Comparison(difference=-0.4, margin=0.1) for name in SCORES}
     assert "The forecast (20% reservoir) beats" in against_baselines(SCORES, comparisons, 0.2)

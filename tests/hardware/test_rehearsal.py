@@ -81,9 +81,10 @@ def test_rehearsed_shots_have_the_simulated_law(tmp_path, alpha, fraction, optio
     reservoir = qrc.RandomReinitReservoir(PTR, alpha, "01") if alpha else PTR
     rows, shots = ([0, 4], 300) if "literal" in options else (None, 3000)
     sampler = Sampler(reservoir, "fake_boston", Options(**options), fraction)
-    (request := sampler.request(V, shots, 3, rows=rows)).copy_to(tmp_path)
+    device = qrc.sampling.DeviceExecutor([sampler], V, 3, rows)
+    (request := device.requests(shots, [None])[0]).copy_to(tmp_path)
     hardware.send_all([request], None)
-    samples = sampler.collect(request, 3)
+    samples = device.collect(sampler, request)
     fast = Sampler(reservoir, "fake_boston", Options(**options | {"literal": False}), fraction)
     assert np.abs((samples.z - fast.exact(V, 3, rows).z) / samples.z_stderr).max() < 4
 

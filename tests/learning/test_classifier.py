@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import qrc_qiskit as qrc
-from qrc_qiskit.learning.classification import discriminant_error, logistic_readout
+from qrc_qiskit.learning.readouts.classification import discriminant_error, logistic_readout
 
 TRAIN, VALIDATION = np.arange(300), np.arange(300, 400)
 pytestmark = [

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -62,8 +60,8 @@ def test_each_framing_decodes_its_own_targets_and_reads_no_later_row(name):
     series = np.exp(0.1 * noise(0).cumsum())[:, None]
     dataset = Dataset.of_series(series, 1)
     framing = dataset.framings(name, NaiveRule(12, 24))[0].without_floor
-    problem, rows = dataset.problem(framing), np.arange(12, 239)
-    decoded = dataset.decoded(framing, problem.targets[rows], rows)
+    problem, rows = learning.Problem.of(dataset, framing), np.arange(12, 239)
+    decoded = problem.decoded(problem.targets[rows], rows)
     np.testing.assert_allclose(decoded, series[rows + 1])
     for length in (1, 5, 12, 13, 100):
         np.testing.assert_array_equal(framing.inputs(series[:length]), problem.inputs[:length])
@@ -92,11 +90,9 @@ def test_the_reservoirs_closed_loops_side_by_side_equal_each_alone(transform):
     recipe = learning.Recipe.parse(
         {"reservoir": {"search": 0}, "readout": {"lags": 2}, "execution": {"shots": "exact"}}
     )
-    design = learning.select(problem := dataset.problem(framing), recipe)
-    measured = design.measure(problem.inputs, recipe.execution, 0)
-    training = learning.Training(design, problem, recipe, measured)
-    model = replace(training.model(), framing=framing)
-    paths = learning.reservoir_learner(dataset, training, model).paths(np.array([200, 215]), 6)
+    design = learning.select(problem := learning.Problem.of(dataset, framing), recipe)
+    learner = learning.ReservoirMap(design, recipe).learner(problem)
+    model, paths = learning.Model.of(learner), learner.paths(np.array([200, 215]), 6)
     for origin, path in zip((200, 215), paths, strict=True):
         np.testing.assert_allclose(path, model.generate(dataset.series[: origin + 1], 6))
 

@@ -78,7 +78,10 @@ def test_to_circuit_and_its_qasm_run_on_plain_aer(name):
 
 def test_static_circuits_have_geometric_weights_and_no_feed_forward():
     weights, circuits = zip(*qrc.to_static_circuits(RESERVOIRS["rrr"], V, window=3), strict=True)
-    twins.assert_exact(weights, RESERVOIRS["rrr"].length_weights(3))
+    alpha = RESERVOIRS["rrr"].alpha
+    twins.assert_exact(
+        weights, [alpha, alpha * (1 - alpha), alpha * (1 - alpha) ** 2, (1 - alpha) ** 3]
+    )
     assert not any(circuit.has_control_flow_op() for circuit in circuits)
     assert sum(weight for weight, _ in qrc.to_static_circuits(own_circuits(), V)) == pytest.approx(
         1

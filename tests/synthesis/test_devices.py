@@ -7,9 +7,14 @@ from scipy.stats import spearmanr
 
 import qrc_qiskit as qrc
 from qrc_qiskit.sampling import Options, Sampler, resolve_backend
-from qrc_qiskit.synthesis import Device
+from qrc_qiskit.sampling.protocols import protocol_named
+from qrc_qiskit.simulation import Series
 
 LINE = qrc.PartialTraceReservoir.random(4, "line", seed=0, trotter_steps=1, trotter_order=1)
+
+
+def workload(sampler, v, shots, window):
+    return protocol_named("window").pack(sampler, Series.of(v, window), shots, 0)
 
 
 def test_tiles_are_apart_and_avoid_bad_parts():
@@ -43,10 +48,8 @@ def test_the_compiled_step_is_the_same_formula(topology, qubits, order, gates):
     for entries in record["instructions"].values():
         for entry in entries:
             entry[2] = 0.0
-    perfect = qrc.sampling.Backend(
-        "perfect",
-        "noisy",
-        Device.from_dict(record | {"t1_t2": [[1e9, 1e9]] * 156, "misreads": None}),
+    perfect = qrc.sampling.calibrated_backend(
+        record | {"t1_t2": [[1e9, 1e9]] * 156, "misreads": None}
     )
     sampler, v = Sampler(ptr, perfect, Options(tiles=1)), twins.uniform(4)
     np.testing.assert_allclose(sampler.exact(v, 3).z, twins.z(ptr, v, 3), atol=1e-8)
@@ -58,7 +61,7 @@ def test_submitted_circuits_use_the_faster_instructions_and_no_feed_forward(deco
     sampler = Sampler(
         qrc.RandomReinitReservoir(LINE), "fake_boston", Options(tiles=2, decoupling=decoupling)
     )
-    programs = sampler.workload(twins.uniform(5), 100, 3).programs
+    programs = workload(sampler, twins.uniform(5), 100, 3).programs
     used = max((program.circuit for program in programs), key=len).count_ops()
     assert (used["reset_2"], used["measure_2"], used["measure"]) == (6, 6, 8)
     assert ("delay" in used) == decoupling
@@ -66,7 +69,7 @@ def test_submitted_circuits_use_the_faster_instructions_and_no_feed_forward(deco
 
 
 def test_drift_cannot_pose_as_a_difference_between_early_and_late_steps():
-    work = Sampler(LINE, "fake_boston", Options(tiles=3)).workload(twins.uniform(600), 90, 1)
+    work = workload(Sampler(LINE, "fake_boston", Options(tiles=3)), twins.uniform(600), 90, 1)
     (owners,) = work.arrays.values()
     for tile in range(3):
         assert sorted(owners[:, tile, 0]) == list(range(600))
@@ -74,13 +77,13 @@ def test_drift_cannot_pose_as_a_difference_between_early_and_late_steps():
 
 
 def test_few_shots_still_reach_every_tile():
-    work = Sampler(LINE, "fake_boston", Options(tiles=7)).workload(twins.uniform(20), 8, 1)
+    work = workload(Sampler(LINE, "fake_boston", Options(tiles=7)), twins.uniform(20), 8, 1)
     assert (work.arrays["owners-0"][:, :, 0] >= 0).sum(axis=0).tolist() == [20] * 7
 
 
 def test_an_rrr_draws_each_shots_length_at_random():
     rrr = qrc.RandomReinitReservoir(LINE, 0.3)
-    work = Sampler(rrr, "fake_boston", Options(tiles=3)).workload(twins.uniform(500), 200, 1)
+    work = workload(Sampler(rrr, "fake_boston", Options(tiles=3)), twins.uniform(500), 200, 1)
     counts = np.array(
         [np.bincount(owners[owners >= 0], minlength=500) for owners in work.arrays.values()]
     )

@@ -14,12 +14,12 @@ from ..._checks import finite_array, real
 from ..._long_work import expect
 from ...errors import InputError
 from ...sampling import resolve_backend
-from ..costs import estimator_cost, trained_cost
-from ..design import Design
-from ..model import Model
-from ..problem import Problem
+from ..pipeline.costs import draft, is_selectable, selection_cost, trained_cost
+from ..pipeline.model import Model
+from ..pipeline.reservoir_map import ReservoirMap
+from ..pipeline.search import select
 from ..recipes import Recipe
-from ..search import select
+from ..series.problem import Problem
 from .parameters import Parameters
 from .tables import Names, as_input_errors, as_sequences, as_table, holds_sequences, names_of
 
@@ -117,16 +117,19 @@ class ReservoirEstimator(Parameters):
         train_end = count - max(1, count // 4)
         return Problem(inputs, targets, train_end, count, self.input_range, **layout)
 
-    def _begin_work(self, problem: Problem, recipe: Recipe, *, supervised: bool = True) -> Design:
+    def _begin_work(
+        self, problem: Problem, recipe: Recipe, *, supervised: bool = True
+    ) -> ReservoirMap:
         """Every fit's work starts here, once all is checked, with the choice of its design."""
         resolve_backend(recipe.execution.backend).give_budget(recipe.execution.budget)
         given, trains = self._supplied(), self._purpose != "features"
-        shape = (len(problem.rows()), problem.inputs.shape[1])
-        expect(estimator_cost(recipe, shape, given, supervised=supervised, trains=trains))
-        design = select(problem, recipe, given, supervised=supervised)
-        if trains:
-            expect(trained_cost(design, recipe, shape[0]))
-        return design
+        rows, drafted = len(problem.rows()), draft(recipe, problem.inputs.shape[1], given)
+        if is_selectable(drafted):
+            choosing = selection_cost(drafted, rows, supervised=supervised)
+            expect(choosing + trains * trained_cost(drafted, rows))
+        chosen = ReservoirMap(select(problem, recipe, given, supervised=supervised), recipe)
+        expect(trains * trained_cost(chosen, rows))
+        return chosen
 
     def _finish_fit(self, model: Model) -> Self:
         parameters = {name: getattr(self, name) for name in _NOT_IN_RECIPE if hasattr(self, name)}

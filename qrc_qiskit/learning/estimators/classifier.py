@@ -16,10 +16,11 @@ from ..._checks import one_of
 from ..._effects import Purpose, Use
 from ..._long_work import long_work
 from ...errors import InputError
-from ..classification import logistic_readout
-from ..model import Model, Training
-from ..problem import Problem
+from ..pipeline.learners import Learner
+from ..pipeline.model import Model
+from ..readouts.classification import logistic_readout
 from ..recipes import Recipe
+from ..series.problem import Problem
 from .stepwise import StepwiseEstimator
 from .tables import as_input_errors, as_sequences, end_to_end, holds_arrays
 
@@ -35,7 +36,7 @@ class QRCClassifier(ClassifierMixin, StepwiseEstimator):
     are refused, as is any other parameter that is set and would have no effect.
 
     Args:
-        {shared args}
+        {options}
         per: ``"step"`` labels each step. ``"sequence"`` labels whole sequences, each described by
             its mean and its last features; the window is then 10 unless it is set.
 
@@ -81,8 +82,7 @@ class QRCClassifier(ClassifierMixin, StepwiseEstimator):
         recipe = recipe.changed(execution={"window": recipe.execution.window or _SEQUENCE_WINDOW})
         order = self._shuffled(len(targets), recipe)
         joined, spans = end_to_end([sequences[index] for index in order], _lead(recipe))
-        problem = self._problem(joined, targets[order], spans=spans)
-        return self._finish_fit(self._trained(self._begin_work(problem, recipe), problem, recipe))
+        return self._fit_problem(self._problem(joined, targets[order], spans=spans), recipe)
 
     def _indicators(self, labels: list[Any]) -> list[np.ndarray]:
         with as_input_errors():
@@ -94,12 +94,10 @@ class QRCClassifier(ClassifierMixin, StepwiseEstimator):
             raise InputError("y holds one class; a classifier needs at least two")
         return np.split(np.eye(len(self.classes_))[index], np.cumsum(list(map(len, labels)))[:-1])
 
-    def _fitted_model(self, training: Training) -> Model:
-        recipe, parts = training.recipe, (training.train, training.validation)
-        readout = logistic_readout(
-            training.features, training.targets, *parts, recipe.readout.ridge
-        )
-        return Model(training.design, recipe, readout, training.warmup, labels={"logistic": True})
+    def _fitted_model(self, learner: Learner) -> Model:
+        examples, ridge = (learner.features, learner.problem.targets), learner.fitter.settings.ridge
+        readout = logistic_readout(*examples, *learner.parts, ridge)
+        return replace(Model.of(learner, readout), labels={"logistic": True})
 
     def _labels_sequences(self) -> bool:
         check_is_fitted(self)

@@ -1,14 +1,14 @@
 """From a stored model back to an estimator."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..model import Model
+from ..pipeline.model import Model
 from .base import FITTED, ReservoirEstimator
 from .classifier import QRCClassifier
+from .parameters import KEYS
 from .regressor import QRCRegressor
 from .transformer import ReservoirFeatures
 
@@ -25,9 +25,8 @@ def load_model(path: str | Path, **execution: Any) -> Any:
     Args:
         path: A file from an estimator's ``save``, a run folder, or that folder's ``model.json``.
         **execution: How it is to run from now on, as in ``load_model(path, shots=4096)``:
-            ``backend``, ``shots``, ``tiles``, ``literal``, ``reset_error``, ``mitigation``,
-            ``decoupling``, ``budget``, ``rep_delay``, ``t2_star`` or ``symmetric_readout``.
-            ``QRCRegressor`` explains each. New ``shots`` replace ``deploy_shots`` too, and a new
+            the keys of a job's ``[execution]``, which ``QRCRegressor`` explains.
+            New ``shots`` replace ``deploy_shots`` too, and a new
             ``backend`` drops the stored options that it has no use for.
 
     Returns:
@@ -50,8 +49,9 @@ def _unfitted(model: Model) -> ReservoirEstimator:
     """An estimator whose parameters would fit such a model again."""
     recipe, labels = model.recipe, model.labels
     kind = _KINDS[labels.get("estimator", "QRCRegressor")]
-    values = dict(recipe.readout) | dict(recipe.reservoir) | dict(recipe.execution)
-    values |= {"readout": recipe.readout.kind, "seed": recipe.seed, "warmup": recipe.warmup}
+    values = {
+        name: getattr(getattr(recipe, part, recipe), key) for name, (part, key) in KEYS.items()
+    }
     values |= labels.get("parameters", {})
     if recipe.readout.kind == "linear":
         del values["degree"]  # it came with the kind, and must not outlast it
@@ -61,9 +61,7 @@ def _unfitted(model: Model) -> ReservoirEstimator:
         values["reservoir"] = list(model.design.ideal)
     if recipe.reservoir.couplings:
         del values["topology"]  # nothing was drawn, so it was never checked
-    estimator = kind(
-        **{field.name: values[field.name] for field in fields(kind) if field.name in values}
-    )
+    estimator = kind(**values)
     # The regressor's default readout has the features of the multiplexed one that it replaces.
     defaults = kind().get_params() | {"readout": QRCRegressor.readout}
     return estimator.set_params(**{name: defaults[name] for name in estimator._without_effect()})

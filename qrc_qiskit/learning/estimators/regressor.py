@@ -12,8 +12,8 @@ from ..._checks import as_columns
 from ..._effects import Purpose
 from ..._long_work import long_work
 from ...errors import InputError
-from ..problem import nmse
-from ..readouts import Readout
+from ..readouts.least_squares import Readout
+from ..series.uncertainty import nmse
 from .stepwise import StepwiseEstimator
 from .tables import Names, as_input_errors, in_order, names_of
 
@@ -26,7 +26,7 @@ class QRCRegressor(RegressorMixin, StepwiseEstimator):
     A parameter that would have no effect must keep its default.
 
     Args:
-        {shared args}
+        {options}
 
     Attributes:
         reservoirs_: The reservoirs that run.

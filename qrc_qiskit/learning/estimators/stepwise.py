@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.utils.validation import check_consistent_length
 
 from ...errors import InputError
-from ..design import Design
-from ..model import Model, Training
-from ..problem import Problem
+from ..pipeline.learners import Learner
+from ..pipeline.model import Model
+from ..pipeline.search import search_warmup
 from ..recipes import Recipe
-from ..search import search_warmup
+from ..series.problem import Problem
 from .base import ReservoirEstimator
 from .tables import (
     as_input_errors,
@@ -30,9 +30,9 @@ _LONGEST_CHOSEN_WINDOW = 32  # among several sequences; it stands in for the who
 class StepwiseEstimator(ReservoirEstimator):
     """The base of the regressor and the classifier."""
 
-    def _fitted_model(self, training: Training) -> Model:
+    def _fitted_model(self, learner: Learner) -> Model:
         """The model with its readout. Least squares, unless a subclass has another way."""
-        return training.model()
+        return Model.of(learner)
 
     def _paired(self, X: Any, y: Any) -> tuple[list[np.ndarray], list[Any]]:
         """Each sequence's checked inputs, and its unchecked targets. One series is one sequence."""
@@ -56,13 +56,11 @@ class StepwiseEstimator(ReservoirEstimator):
             raise InputError("X has 1 sample, and a fit needs some to train and some to validate")
         problem = self._problem(inputs[0], targets[0])
         problem.split(recipe.warmup or 0)  # refuses too few rows before the search
-        return self._finish_fit(self._trained(self._begin_work(problem, recipe), problem, recipe))
+        return self._fit_problem(problem, recipe)
 
-    def _trained(self, design: Design, problem: Problem, recipe: Recipe) -> Model:
-        measured = design.measure(
-            problem.inputs, recipe.execution, recipe.seed, problem.rows(), zz=recipe.readout.zz
-        )
-        return self._fitted_model(Training(design, problem, recipe, measured))
+    def _fit_problem(self, problem: Problem, recipe: Recipe) -> Self:
+        learner = self._begin_work(problem, recipe).learner(problem)
+        return self._finish_fit(self._fitted_model(learner))
 
     def _shuffled(self, count: int, recipe: Recipe) -> np.ndarray:
         """Sequences often come sorted by class or condition, which would skew the validation."""
@@ -92,10 +90,9 @@ class StepwiseEstimator(ReservoirEstimator):
             return unfilled if recipe.warmup is None else recipe.warmup
 
         least = max(warmup_for(recipe.execution.window), search_warmup(int(np.median(lengths))))
-        design = self._begin_work(after(least), recipe)
-        warmup = warmup_for(design.window)
-        model = self._trained(design, after(warmup), recipe.changed(warmup=0))
-        return replace(model, recipe=recipe, warmup=warmup)
+        chosen = self._begin_work(after(least), recipe)
+        warmup = warmup_for(chosen.design.window)
+        return replace(self._fitted_model(chosen.learner(after(warmup), warmup=0)), warmup=warmup)
 
     def _outputs(self, X: Any, history: Any, finish: Callable[[np.ndarray], np.ndarray]) -> Any:
         """The readout's outputs through ``finish``: an array, or a list for several sequences."""

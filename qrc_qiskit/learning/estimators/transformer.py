@@ -11,8 +11,8 @@ from ..._checks import as_columns
 from ..._effects import Purpose
 from ..._long_work import long_work
 from ...errors import InputError
-from ..features import feature_names
-from ..model import Model, warmup_steps
+from ..pipeline.model import Model
+from ..readouts.features import feature_names
 from .base import ReservoirEstimator
 from .tables import as_input_errors
 
@@ -27,7 +27,7 @@ class ReservoirFeatures(TransformerMixin, ReservoirEstimator):
     parameter that would have no effect must keep its default.
 
     Args:
-        {shared args}
+        {options}
 
     Attributes:
         reservoirs_: The reservoirs that run.
@@ -60,8 +60,8 @@ class ReservoirFeatures(TransformerMixin, ReservoirEstimator):
         if supervised and (y is None or len(targets) != len(inputs)):
             raise InputError("a search needs y, with one target for each row of X")
         problem = self._problem(inputs, targets)
-        design = self._begin_work(problem, recipe, supervised=supervised)
-        return self._finish_fit(Model(design, recipe, None, warmup_steps(design, problem, recipe)))
+        chosen = self._begin_work(problem, recipe, supervised=supervised)
+        return self._finish_fit(Model(chosen.design, recipe, None, chosen.warmup(problem)))
 
     def transform(self, X: Any, history: Any = None) -> np.ndarray:
         """Measure the features after each row. Clipped inputs give a ``ClippingWarning``.

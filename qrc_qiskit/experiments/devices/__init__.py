@@ -1,0 +1,1 @@
+"""A job on a device: its plan, its submission and its collection."""

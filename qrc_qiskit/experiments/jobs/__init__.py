@@ -1,0 +1,1 @@
+"""Job files, their data, and all that is decided before a shot is taken."""

@@ -1,0 +1,1 @@
+"""Pages and circuit files for people to read."""

@@ -1,0 +1,1 @@
+"""One run: its shots, its analysis and its folder."""

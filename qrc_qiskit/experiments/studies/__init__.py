@@ -1,0 +1,1 @@
+"""Sweeps over shots and training lengths, beside the bounds."""

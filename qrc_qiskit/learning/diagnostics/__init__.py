@@ -1,0 +1,1 @@
+"""What a reservoir remembers and computes, and what more shots would buy."""

@@ -1,0 +1,233 @@
+"""Memory capacity and non-linear processing capacity, against shots."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement, count
+from typing import Any
+
+import numpy as np
+from scipy.special import betaincinv, eval_legendre
+
+from ..._checks import require_memory, whole
+from ..._long_work import Cost, expect, long_work
+from ..._progress import log, track
+from ..._sections import MAX_SHOTS
+from ...reservoirs import Reservoir, check_reservoir
+from ...sampling import Sampler, choose_window, measure, resolve_backend, trotter_cost, trotterised
+from ...simulation import USUAL_WINDOW, Extent
+from .linear_memory import FALSE_ALARM, LinearMemory
+
+_LEAST_DELAYS, _MOST_DELAYS = 12, 20_000
+_STEPS_PER_DELAY = 5
+_USUAL_STEPS = (5000, 20_000, 80_000)
+_UNASKED_SECONDS = 15  # on the reference machine, so that every machine gives the same answer
+_MOST_PRODUCTS = 3000  # of each degree, unless the least delays give more
+_BLOCK_NUMBERS = 2**21
+_NOTICEABLE = 0.01  # a capacity whose loss to a limit is worth a warning
+_PRODUCTS = "the non-linear capacities: use fewer delays or steps, or a lower degree"
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """What a linear readout of the Z's recovers of i.i.d. uniform inputs; at most n in total.
+
+    Attributes:
+        shots: None for exact expectations.
+        by_delay: The squared correlation with the input so many steps ago, from 0 until the
+            memory is exhausted.
+        by_degree: The summed capacities for products of Legendre polynomials, from degree 1.
+        cut_short: A sentence for each limit that ended a sum early, which is then too low.
+    """
+
+    shots: int | None
+    by_delay: list[float]
+    by_degree: list[float]
+    cut_short: tuple[str, ...] = ()
+
+    @property
+    def memory(self) -> float:
+        """The linear memory capacity."""
+        return self.by_degree[0]
+
+    @property
+    def nonlinear(self) -> float:
+        """The capacity of all higher degrees."""
+        return sum(self.by_degree[1:])
+
+
+@long_work()
+def capacities(
+    reservoir: Reservoir,
+    shots: Sequence[int | None] | int | None = (None, 1024),
+    *,
+    steps: int | None = None,
+    delays: int | None = None,
+    degree: int = 3,
+    window: int | None = None,
+    backend: Any = "numpy",
+    seed: int = 0,
+) -> list[Capacity]:
+    """Estimate the capacities at each shot count, in simulation and corrected for chance.
+
+    Each squared correlation loses the share that a fit explains by luck, and counts only if luck
+    is unlikely to explain it. If a limit ends a sum early, a warning and ``cut_short`` say so.
+
+    Args:
+        reservoir: A PTR or an RRR.
+        shots: The shots per step of each result; None for exact expectations.
+        steps: The length of the random series. Linear memory is followed for a fifth of it. By
+            default it is 5000, and grows to 80,000 while memory is left and the work stays short.
+        delays: Count only so many delays. By default the linear capacity goes on until the memory
+            is exhausted, and products reach back 76 steps at degree 2 and 25 at degree 3.
+        degree: The highest degree of the products.
+        window: How many inputs a circuit reads. None keeps the whole history, except where Aer
+            must run the circuits shot by shot: there it is chosen as in ``sample``.
+        backend: As in ``sample``. A device is simulated from its calibration.
+        seed: Fixes the inputs and the shots.
+
+    Returns:
+        One result for each entry of ``shots``.
+
+    Raises:
+        InputError: For a bad argument.
+        LimitError: For a reservoir that no engine holds, or work of over an hour without consent.
+    """
+    check_reservoir(reservoir)
+    degree, lengths = whole("degree", degree, 1, 5), _USUAL_STEPS if steps is None else (steps,)
+    steps = whole("steps", lengths[0], 10 * (reservoir.qubits + 2))
+    delays = (
+        None if delays is None else whole(f"delays, in {steps:,} steps,", delays, 1, steps // 2)
+    )
+    window = None if window is None else whole("window", window)
+    shots = [shots] if shots is None or isinstance(shots, int) else shots
+    shots = [None if one is None else whole("shots", one, 1, MAX_SHOTS) for one in shots]
+    reaches = {
+        d: min(delays or _reach(d), window or steps, steps // 2) for d in range(2, degree + 1)
+    }
+    require_memory("these capacities", 8 * steps * (4 * len(shots) * reservoir.qubits + 20))
+    sampler = Sampler(reservoir, resolve_backend(backend).simulated())
+    expect(_cost(sampler, shots, _extent(steps, window, delays), reaches))
+
+    for length in lengths:
+        extent = _extent(length, window, delays)
+        if length > steps and _cost(sampler, shots, extent, reaches).seconds > _UNASKED_SECONDS:
+            break
+        followed = _followed(length, window, delays)
+        inputs, measured = _measured(sampler, shots, extent, np.random.default_rng(seed))
+        memories = [LinearMemory(inputs, z, followed) for z in measured]
+        is_open = [
+            followed < (window or math.inf) and one.may_go_on(_NOTICEABLE) for one in memories
+        ]
+        if delays or not any(is_open):
+            break
+    products = {d: _product_capacities(inputs, memories, d, reaches) for d in reaches}
+
+    def summed(index: int, memory: LinearMemory) -> Capacity:
+        kept = delays or max(_LEAST_DELAYS, memory.horizon)
+        by_delay, by_degree, cuts = memory.by_delay[:kept], [], []
+        if memory.by_delay[kept:].sum() > _NOTICEABLE:
+            cuts.append(f"The linear memory goes on past {kept} delays; leave delays unset.")
+        elif is_open[index]:
+            cuts.append(f"The linear memory goes on past {followed:,} delays; use more steps.")
+        for d, reach in reaches.items():
+            by_age = products[d][index]
+            by_degree.append(float(by_age.sum()))
+            if reach < (window or math.inf) and by_age[reach * 3 // 4 :].sum() > _NOTICEABLE / 2:
+                cuts.append(f"Products of degree {d} go on past {reach} delays; raise delays.")
+        return Capacity(
+            shots[index], by_delay.tolist(), [float(by_delay.sum()), *by_degree], tuple(cuts)
+        )
+
+    found = [summed(*pair) for pair in enumerate(memories)]
+    for cut in dict.fromkeys(cut for capacity in found for cut in capacity.cut_short):
+        log.warning("A capacity is cut short, and so too low. %s", cut)
+    return found
+
+
+def _followed(steps: int, window: int | None, delays: int | None) -> int:
+    """The delays of the linear fit."""
+    return max(
+        min(steps // _STEPS_PER_DELAY, _MOST_DELAYS, window or steps), _LEAST_DELAYS, delays or 0
+    )
+
+
+def _extent(steps: int, window: int | None, delays: int | None) -> Extent:
+    """The series, after a lead in which the reservoir forgets its initial state."""
+    return Extent(steps, steps + (window or max(200, 2 * _followed(steps, window, delays))), window)
+
+
+def _measured(
+    sampler: Sampler, shots: Sequence[int | None], extent: Extent, rng: np.random.Generator
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Random inputs, and the Z's after them at each shot count."""
+    # The series goes round in a circle, which makes every delayed input a rotation of the same one.
+    inputs, lead, window = rng.random(extent.rows), extent.length - extent.rows, extent.window
+    v, rows = inputs[np.arange(-lead, extent.rows) % extent.rows], np.arange(lead, extent.length)
+    if sampler.backend.runs_gates:
+        sampler = Sampler(trotterised(sampler.reservoir, v, window), sampler.backend)
+    if window is None and sampler.engine == "trajectories":
+        window = choose_window(sampler.reservoir, v)
+    runs = (measure([sampler], v, one, window, [rng], rows)[0] for one in track(shots, "Measuring"))
+    return inputs, [run.z for run in runs]
+
+
+def _product_count(reach: int, degree: int) -> int:
+    return math.comb(reach + degree - 1, degree)
+
+
+def _reach(degree: int) -> int:
+    """The most delays whose products of this degree are affordable."""
+    return next(r for r in count(_LEAST_DELAYS) if _product_count(r + 1, degree) > _MOST_PRODUCTS)
+
+
+def _cost(
+    sampler: Sampler, shots: Sequence[int | None], extent: Extent, reaches: dict[int, int]
+) -> Cost:
+    if extent.window is None and sampler.engine == "trajectories":
+        extent = Extent(extent.rows, extent.length, USUAL_WINDOW)
+    products = sum(_product_count(reach, degree) for degree, reach in reaches.items())
+    each = 1e-5 + extent.rows * (4e-9 + 1e-10 * len(shots) * sampler.reservoir.qubits)
+    cost = sum((sampler.cost(extent, one) for one in shots), Cost({_PRODUCTS: products * each}))
+    if sampler.reservoir.trotter_steps is None and sampler.backend.runs_gates:
+        cost += trotter_cost(sampler.reservoir, extent)
+    return cost
+
+
+def _product_capacities(
+    inputs: np.ndarray, memories: list[LinearMemory], degree: int, reaches: dict[int, int]
+) -> np.ndarray:
+    """For each memory, the capacities of one degree's products, summed by their oldest delay."""
+    steps, reach = len(inputs), reaches[degree]
+    orders = np.arange(degree + 1)[:, None]
+    # Scaled to a variance of 1, and laid twice end to end, so that a rotation is a slice.
+    legendre = np.tile(np.sqrt(2 * orders + 1) * eval_legendre(orders, 2 * inputs - 1), 2)
+    false_alarm = FALSE_ALARM / sum(_product_count(r, d) for d, r in reaches.items())
+    words = combinations_with_replacement(range(reach), degree)
+    size, by_age = max(1, _BLOCK_NUMBERS // steps), np.zeros((len(memories), reach))
+    for _ in track(range(0, _product_count(reach, degree), size), "Correlating products"):
+        block = [word for _, word in zip(range(size), words, strict=False)]
+        targets = np.ones((len(block), steps))
+        for target, word in zip(targets, block, strict=True):
+            for delay, order in Counter(word).items():
+                target *= legendre[order, steps - delay : 2 * steps - delay]
+        targets -= targets.mean(axis=1, keepdims=True)
+        targets /= np.linalg.norm(targets, axis=1, keepdims=True)
+        for sums, memory in zip(by_age, memories, strict=True):
+            found = _beyond_luck(targets, memory, false_alarm)
+            sums += np.bincount([word[-1] for word in block], found, reach)
+    return by_age
+
+
+def _beyond_luck(targets: np.ndarray, memory: LinearMemory, false_alarm: float) -> np.ndarray:
+    """Each unit target's capacity, from what the linear memory leaves unexplained."""
+    rank, free = len(memory.shares), memory.freedom
+    if not rank:
+        return np.zeros(len(targets))
+    # The fit of the delayed inputs took this share of a target away by luck.
+    explained = np.square(targets @ memory.remainder) * (targets.shape[1] - 1) / free
+    total = explained.sum(axis=1)
+    luck = betaincinv(rank / 2, (free - rank) / 2, 1 - false_alarm)
+    by_luck = (1 - total[:, None]).clip(0) / (free - rank)
+    return np.where(total > luck, ((explained - by_luck) @ memory.shares).clip(0), 0)

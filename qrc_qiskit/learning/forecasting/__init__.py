@@ -1,0 +1,1 @@
+"""Forecasts of several steps, with their shrinking and their intervals."""

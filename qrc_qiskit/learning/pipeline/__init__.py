@@ -1,0 +1,1 @@
+"""From a problem through a feature map to a fitted model."""

@@ -1,0 +1,1 @@
+"""Features from measurements, and the functions that are fitted to them."""

@@ -1,0 +1,3 @@
+from .base import Executor as Executor
+from .base import executor_for as executor_for
+from .device import DeviceExecutor as DeviceExecutor

@@ -1,0 +1,5 @@
+"""How a reservoir is measured. Each protocol has a file here."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
