@@ -8,9 +8,9 @@ from qiskit_aer.primitives import SamplerV2
 from qiskit_ibm_runtime.fake_provider import FakeBoston
 
 import qrc_qiskit as qrc
+from qrc_qiskit.reservoirs import input_angles
 from qrc_qiskit.sampling import Options, Sampler
 from qrc_qiskit.sampling.backends import noisy
-from qrc_qiskit.synthesis import input_angles
 
 from .exact import reservoir_of
 from .measure import check_agreement, heading, peak_megabytes, row, timed, uniform

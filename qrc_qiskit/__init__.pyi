@@ -31,3 +31,9 @@ from .simulation import engine_name as engine_name
 from .simulation import expectations as expectations
 
 __version__: str
+from .reservoirs import CircuitReservoir as CircuitReservoir
+from .reservoirs import HamiltonianReservoir as HamiltonianReservoir
+from .reservoirs import IsingReservoir as IsingReservoir
+from .reservoirs import measurement_bases as measurement_bases
+from .sampling import sample_observables as sample_observables
+from .simulation import probabilities as probabilities

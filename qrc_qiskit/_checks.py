@@ -83,6 +83,16 @@ def unit_inputs(values: Any) -> np.ndarray:
     return inputs
 
 
+def generator(seed: Any) -> np.random.Generator:
+    """Return the stream of random numbers that a user's seed stands for."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"seed must be a whole number from 0, a NumPy generator or None; got {seed!r}"
+        ) from None
+
+
 def require_memory(what: str, size: float) -> None:
     """Refuse work whose arrays of ``size`` bytes would take over half of this machine's memory."""
     if size < 2**28:

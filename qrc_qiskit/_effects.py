@@ -1,9 +1,9 @@
 """When a setting has no effect. Jobs, estimators and ``sample`` all consult this one table.
 
 A setting that is ignored gives a flat sweep, which reads as a finding. So it is an error, unless
-it has its default value. Three settings are never refused: ``budget`` is a safety cap, ``field``
-is documented to change no measured bit, and ``seed`` has nothing to fix only where a result is
-exact.
+it has its default value. Three settings are never refused: ``budget`` is a safety cap, a PTR's
+uniform ``field`` is documented to change no Z, and ``seed`` has nothing to fix only where a result
+is exact.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -75,9 +75,14 @@ class Use:
         return self.purpose in ("bound", "study") and self.data.task is not None
 
     @property
+    def draws_parameters(self) -> bool:
+        """Whether a supplied reservoir has free parameters, which a search then draws."""
+        return any(one.free_parameters for one in self.supplied)
+
+    @property
     def fits_no_readout(self) -> bool:
         """Features fit a readout only to compare reservoirs or windows."""
-        search = 0 if self.supplied else self.reservoir.search
+        search = 0 if self.supplied and not self.draws_parameters else self.reservoir.search
         compares = search > 1 or (search == 1 and self.execution.window is None)
         return self.purpose == "features" and not compares
 
@@ -94,9 +99,21 @@ class Rule(NamedTuple):
 RULES = (
     Rule(
         "reservoir",
-        "kind qubits topology scale time trotter_steps trotter_order alpha search copies",
+        "kind qubits topology time trotter_steps trotter_order alpha field",
         lambda use: use.supplied,
         "does not apply beside reservoir=, which is used as it was built",
+    ),
+    Rule(
+        "reservoir",
+        "scale search copies",
+        lambda use: use.supplied and not use.draws_parameters,
+        "does not apply beside reservoir=, which is used as it was built",
+    ),
+    Rule(
+        "reservoir",
+        "domain epsilon fitted_gates",
+        lambda use: not all(one.is_affine for one in use.supplied),
+        "belongs to the paper's two reservoirs",
     ),
     Rule(
         "reservoir",
@@ -174,8 +191,20 @@ RULES = (
     Rule(
         "readout",
         "zz",
-        lambda use: all(one.qubits == 1 for one in use.supplied or [use.reservoir]),
+        lambda use: all(one.outputs == 1 for one in use.supplied or [use.reservoir.draw(0)]),
         "does not apply to one qubit, which has no pair to correlate",
+    ),
+    Rule(
+        "readout",
+        "zz",
+        lambda use: use.readout.needs_laws,
+        "does not apply beside observables or frequencies, which can hold the correlators",
+    ),
+    Rule(
+        "readout",
+        "frequencies",
+        lambda use: use.readout.observables,
+        "does not apply beside observables, which take the place of the outputs",
     ),
     Rule(
         "execution",

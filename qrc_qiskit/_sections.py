@@ -31,6 +31,7 @@ def or_none(*words: Any) -> BeforeValidator:
 
 
 Word = BeforeValidator(as_word)
+Listed = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
 Count = Annotated[int, BeforeValidator(_count)]
 Positive = Annotated[Count, Field(ge=1)]
 Shots = Annotated[
@@ -66,7 +67,12 @@ class Section(BaseModel):
             ]
             hint = f"it belongs {homes[0]}" if homes else suggestion(key, cls.model_fields)
             raise InputError(f"unknown key {key!r}; {hint}")
-        return plain
+        return cls._completed(plain)
+
+    @classmethod
+    def _completed(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """The given values, with any defaults that depend on them."""
+        return values
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> Self:
@@ -93,6 +99,10 @@ class Section(BaseModel):
         """What a setting is unless it is given."""
         return cls.model_fields[key].get_default(call_default_factory=True)
 
+    def usual(self, key: str) -> Any:
+        """The same, where that depends on this section's other settings."""
+        return self.default_of(key)
+
     def chosen(self) -> set[str]:
         """The settings that are not at their default."""
-        return {key for key, value in self if value != self.default_of(key)}
+        return {key for key, value in self if value != self.usual(key)}

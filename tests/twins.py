@@ -20,14 +20,15 @@ def exchange(width, first, second):
 
 def unitary(ptr):
     width = ptr.qubits + 1
-    field = ptr.field * sum(on(width, {qubit: Z}) for qubit in range(width))
+    field = sum(h * on(width, {q: Z}) for q, h in enumerate(np.broadcast_to(ptr.field, width)))
     if ptr.trotter_steps is None:
         terms = (ptr.couplings[pair] * exchange(width, *pair) for pair in ptr.edges)
         return expm(-1j * ptr.time * sum(terms, field))
-    result = expm(-1j * ptr.time * field)
-    for first, second, angle, _ in ptr.formula():
-        result = expm(-1j * angle * exchange(width, first, second)) @ result
-    return result
+    turn = expm(-1j * ptr.time * field / ptr.trotter_steps / ptr.trotter_order)
+    layer = turn if ptr.trotter_order == 2 else np.eye(len(turn))
+    for first, second, angle, _ in ptr.layer:
+        layer = expm(-1j * angle * exchange(width, first, second)) @ layer
+    return np.linalg.matrix_power(turn @ layer, ptr.trotter_steps)
 
 
 def ptr_channel(ptr):

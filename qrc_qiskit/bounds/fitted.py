@@ -9,6 +9,7 @@ from ..learning import Model
 from ..sampling import resolve_backend
 from . import device_terms
 from .assumptions import DataModel, Loss
+from .forgetting import NOT_AFFINE
 from .readout_classes import ReadoutClass
 from .reservoir_classes import certified_class
 from .statement import Bound, Hypothesis, checked
@@ -34,12 +35,14 @@ def readout_class(model: Model) -> tuple[ReadoutClass, float]:
 
 def _coverage(model: Model, data: DataModel | None) -> list[Hypothesis]:
     design, readout, framing = model.design, model.recipe.readout, model.framing
-    plain = len(design.groups) == 1 and not (readout.zz or readout.lags)
+    plain = len(design.groups) == 1 and not (readout.zz or readout.lags or readout.needs_laws)
     scalar = (
         model.readout is not None and len(design.scaler.low) == len(model.readout.intercept) == 1
     )
     unframed = framing is None or (framing.name, framing.trust) == ("level", 1)
     found = [checked("the readout maps one reservoir's Z's to one output", plain and scalar)]
+    if not design.ideal[0].is_affine:
+        found.append(Hypothesis(NOT_AFFINE, "violated"))
     if not unframed:
         found.append(
             Hypothesis("the series is neither transformed nor mixed with persistence", "violated")

@@ -12,6 +12,10 @@ from ..errors import InputError
 from ..reservoirs import Reservoir, check_reservoir
 from ..simulation import SectorEngine, Series, Simulator, dynamics, require_engine
 
+NOT_AFFINE = (
+    "the step is affine in its input, as the paper's constants and the proof of contraction need; "
+    "a PTR's and an RRR's are, but a rotation, a pure injection or a drive is not"
+)
 MAX_DIMENSION = 1024  # six qubits in their magnetisation blocks, or five of the user's circuits
 _ROUNDING = 1e-11  # added at every step; it is far above the rounding errors
 _LEAST_RATE = 0.01
@@ -26,6 +30,8 @@ def contraction(
     those that are block-diagonal in the magnetisation. Raises ValueError if none is found.
     """
     check_reservoir(reservoir)
+    if not reservoir.is_affine:
+        raise InputError(f"no contraction is proven unless {NOT_AFFINE}")
     low = real("the start of input_range", input_range[0], 0, 1)
     found = _certify(reservoir, low, real("the end of input_range", input_range[1], low, 1))
     if isinstance(found, str):
@@ -41,9 +47,10 @@ def _certify(reservoir: Reservoir, low: float, high: float) -> tuple[float, floa
     options = [fallback] if reservoir.alpha else []
     if (4**n if circuits else math.comb(2 * n, n)) > MAX_DIMENSION:
         return fallback if options else f"{n} qubits are too many to certify; the limit is 6"
-    engine = (
-        dynamics(reservoir).engine if circuits else SectorEngine(reservoir, gauge=False)
-    ).dense()
+    stepping: Any = (
+        dynamics(reservoir)[0].engine if circuits else SectorEngine(reservoir, gauge=False)
+    )
+    engine = stepping.dense()
     traceless = np.linalg.qr(engine.trace_row[:, None], mode="complete")[0][:, 1:]
     ends = np.array([traceless.T @ engine.matrix(v) @ traceless for v in (low, high)])
     if np.abs(np.linalg.eigvals(ends)).max() > 1 - 1e-9 and not options:
@@ -122,13 +129,19 @@ def echo_state_curve(
     require_engine(reservoir)
     if reservoir.qubits > 10:
         raise InputError("the echo-state curve needs whole states; the limit is 10 qubits")
-    rng, engine, size = np.random.default_rng(seed), dynamics(reservoir).engine, 2**reservoir.qubits
+    rng, engine = np.random.default_rng(seed), dynamics(reservoir)[0].engine
+    if (size := 2**engine.qubits) == 1:  # every qubit is reset
+        return np.eye(1, whole("steps", steps) + 1)[0]
     first = rng.integers(size, size=whole("trials", trials))
     second = (first + rng.integers(1, size, size=trials)) % size
     states = engine.load((engine.basis_states(first) - engine.basis_states(second)) / math.sqrt(2))
     distances = [1.0]
     for inputs in rng.uniform(*input_range, (whole("steps", steps), trials)):
-        states = engine.advance(states, inputs, 0.0)
+        states = engine.advance(
+            states,
+            engine.weights(Series.of(reservoir, reservoir.in_every_column(inputs)).inputs),
+            0.0,
+        )
         distances.append(np.linalg.norm(engine.store(states), axis=0).max())
     return np.array(distances)
 
@@ -145,6 +158,9 @@ def fading_memory_curve(
     rows, changes = 20 + np.arange(whole("steps", steps) + 1), []
     for inputs in rng.uniform(*input_range, (whole("trials", trials), rows[-1] + 1)):
         both = (np.where(np.arange(len(inputs)) == rows[0], end, inputs) for end in input_range)
-        low, high = (simulator.z(Series.of(series, rows=rows)) for series in both)
+        low, high = (
+            simulator.z(Series.of(reservoir, reservoir.in_every_column(series), rows=rows))[0]
+            for series in both
+        )
         changes.append(np.abs(high - low).max(axis=1))
     return np.max(changes, axis=0)

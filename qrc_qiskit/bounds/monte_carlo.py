@@ -39,7 +39,9 @@ def rademacher_estimate(
         v = rng.uniform(*input_range, rows[-1] + 1)
         signs, suprema = rng.choice([-1.0, 1.0], (_SIGNS_PER_SAMPLE, samples)), []
         for sampler in samplers:
-            (run,) = measure([sampler], v, shots, window, [rng], rows)
+            (run,) = measure(
+                [sampler], sampler.reservoir.in_every_column(v), shots, window, [rng], rows
+            )
             sums = signs @ unbiased_products(run, readouts.degree)
             up, down = sums[:, 1:].clip(0).sum(axis=1), -sums[:, 1:].clip(None, 0).sum(axis=1)
             limit = readouts.weight_limit

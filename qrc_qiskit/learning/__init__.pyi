@@ -49,6 +49,7 @@ from .readouts.features import quantum_features as quantum_features
 from .readouts.features import unbiased_products as unbiased_products
 from .readouts.least_squares import Fitter as Fitter
 from .readouts.least_squares import Readout as Readout
+from .readouts.variables import variables_of as variables_of
 from .recipes import Recipe as Recipe
 from .series.closed_loop import runaway_notes as runaway_notes
 from .series.dataset import Dataset as Dataset
@@ -67,6 +68,7 @@ from .series.uncertainty import Comparison as Comparison
 from .series.uncertainty import Scorer as Scorer
 from .series.uncertainty import nmse as nmse
 from .series.uncertainty import standard_error as standard_error
+from .settings import CIRCUIT_KEYS as CIRCUIT_KEYS
 from .settings import ExecutionSettings as ExecutionSettings
 from .settings import ReadoutSettings as ReadoutSettings
 from .settings import execution_of_format_1 as execution_of_format_1

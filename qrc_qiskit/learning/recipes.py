@@ -121,7 +121,7 @@ class Recipe(Settings):
         changes: dict[str, dict[str, Any]] = {}
         for name in self.without_effect(self.use(purpose)):
             section, key = name.split(".")
-            changes.setdefault(section, {})[key] = getattr(self, section).default_of(key)
+            changes.setdefault(section, {})[key] = getattr(self, section).usual(key)
         return self.changed(**changes) if changes else self
 
 

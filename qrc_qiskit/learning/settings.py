@@ -2,36 +2,55 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    BeforeValidator,
     Field,
     field_serializer,
     model_validator,
 )
 
 from .._effects import Use, refuse, without_effect
-from .._sections import Automatic, Count, Positive, Section, Shots, Word, or_none
+from .._sections import Automatic, Count, Listed, Positive, Section, Shots, Word, as_word, or_none
 from ..errors import InputError
 from ..reservoirs import (
+    Program,
     Reservoir,
+    checked_observables,
     input_domain,
+    read_program,
     reservoir_kind,
 )
 from ..sampling import Options
+
+CIRCUIT_KEYS = ("file", "t0", "t1")
+BY_KIND = ("topology", "trotter_steps", "trotter_order", "field")  # "auto" takes the kind's default
+# A circuit's file is read at once, so that whatever stores the settings holds the circuit.
+CircuitFile = Annotated[
+    Program | None,
+    BeforeValidator(lambda one: read_program(one) if isinstance(one, str | Path) else one),
+]
+Terms = dict[str, float | str]
 
 
 class ReservoirSettings(Section):
     """The family from which reservoirs are drawn.
 
     Attributes:
-        kind: ``"ptr"``, the Partial Trace Reservoir, or ``"rrr"``, the Random Reinitialisation one.
-        qubits: The reservoir's qubits, without the ancilla.
+        kind: ``"ptr"``, the Partial Trace Reservoir; ``"rrr"``, the Random Reinitialisation one; or
+            ``"ising"``, that of Fujii and Nakajima.
+        qubits: The reservoir's qubits, without a PTR's ancilla.
         topology: ``"line"``, ``"chain"``, ``"all_to_all"``, ``"heavy_hex"`` or a list of pairs.
-        trotter_steps: The product formula's steps in each time step, or ``"exact"``.
-        trotter_order: The product formula's order, 1 or 2.
+            ``"auto"`` is a line, or all to all for an Ising model.
+        trotter_steps: The product formula's steps in each time step, or ``"exact"``. ``"auto"`` is
+            1, or exact for an Ising model.
+        trotter_order: The product formula's order, 1 or 2. ``"auto"`` is 1, or 2 for an Ising
+            model.
         fitted_gates: Run an ``"exact"`` reservoir as a swap network with fitted angles.
-        scale: Couplings are drawn uniformly from ``[-scale, scale]``.
+        scale: Couplings are drawn uniformly from ``[-scale, scale]``, and a circuit's free
+            parameters from pi times that.
         time: The evolution time of one step.
         alpha: An RRR's probability of reinitialising at each step.
         search: How many random reservoirs to compare on validation data; 0 takes the seed's own.
@@ -39,6 +58,8 @@ class ReservoirSettings(Section):
         epsilon: How far the paper's interval is narrowed at each end.
         virtual_nodes: Measure at this many equal fractions of the last evolution.
         copies: How many independent reservoirs run side by side.
+        field: The field along Z: one number, or one for each qubit, a PTR's ancilla first.
+            ``"auto"`` is 0, or 1 for an Ising model.
     """
 
     home = "under [reservoir]"
@@ -47,7 +68,7 @@ class ReservoirSettings(Section):
     topology: Annotated[str, Word] | list[list[Count]] = "line"
     couplings: list[list[float]] | None = None
     scale: float = 1.0
-    field: float = 0.0
+    field: float | list[float] = 0.0
     time: float = 1.0
     trotter_steps: Annotated[Positive | None, or_none("exact")] = 1
     trotter_order: Count = 1
@@ -59,25 +80,41 @@ class ReservoirSettings(Section):
     epsilon: float = 0.05
     virtual_nodes: Annotated[Positive, Field(le=100)] = 1
     copies: Annotated[Positive, Field(le=100)] = 1
+    file: CircuitFile = None
+    inputs: Annotated[list[str], Listed] | None = None
+    t0: CircuitFile = None
+    t1: CircuitFile = None
+    hamiltonian: Terms | None = None
+    drives: Annotated[list[Terms], Listed] | None = None
+    inject: Annotated[list[Count], Listed] | None = None
+    measure: Annotated[list[Count], Listed] | None = None
+
+    @classmethod
+    def _completed(cls, values: dict[str, Any]) -> dict[str, Any]:
+        given = {k: v for k, v in values.items() if k not in BY_KIND or as_word(v) != "auto"}
+        return reservoir_kind(as_word(given.get("kind", "ptr"))).defaults | given
+
+    def usual(self, key: str) -> Any:
+        return reservoir_kind(self.kind).defaults.get(key, self.default_of(key))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         drawn = self.draw(0)
-        if self.couplings is not None:
-            if "qubits" in self.model_fields_set and drawn.qubits != self.qubits:
-                raise InputError(f"qubits is {self.qubits}, but couplings is for {drawn.qubits}")
-            if self.copies > 1:
-                raise InputError("copies are drawn at random, so couplings cannot be given")
-            self.__dict__["qubits"] = drawn.qubits
+        if "qubits" in self.model_fields_set and drawn.qubits != self.qubits:
+            source = "couplings is for" if self.couplings else "the reservoir has"
+            raise InputError(f"qubits is {self.qubits}, but {source} {drawn.qubits}")
+        self.__dict__["qubits"] = drawn.qubits
+        if self.couplings is not None and self.copies > 1:
+            raise InputError("copies are drawn at random, so couplings cannot be given")
         if self.fitted_gates and self.trotter_steps is not None:
             raise InputError('fitted_gates imitates an exponential; set trotter_steps = "exact"')
         if "epsilon" in drawn.keys:
             input_domain(self.kind, self.epsilon)
         return self
 
-    def draw(self, seed: Any) -> Reservoir:
-        """One reservoir of the family."""
-        return reservoir_kind(self.kind).from_settings(self, seed)
+    def draw(self, seed: Any, columns: int | None = None) -> Reservoir:
+        """One reservoir of the family, for so many input columns if that is known."""
+        return reservoir_kind(self.kind).from_settings(self, seed, columns)
 
     def unread_keys(self) -> dict[str, str]:
         """The keys that this kind of reservoir does not read, each with the reason."""
@@ -95,6 +132,18 @@ class ReservoirSettings(Section):
         return (0.0, 1.0) if self.domain == "unit" else input_domain(self.kind, self.epsilon)
 
 
+def _pauli_labels(observables: Any) -> list[str]:
+    terms = [list(one.items()) for one in checked_observables(observables)]
+    labels = [own[0][0] for own in terms]
+    if any(own != [(label, 1.0)] for own, label in zip(terms, labels, strict=True)):
+        raise InputError(
+            "each must be one Pauli string; list a sum's terms, which the readout weighs"
+        )
+    if len(set(labels)) < len(labels) or not all(label.strip("I") for label in labels):
+        raise InputError("a string is given twice, or is the identity, which is always 1")
+    return labels
+
+
 class ReadoutSettings(Section):
     """The features, and the class of functions that is fitted to them.
 
@@ -106,6 +155,9 @@ class ReadoutSettings(Section):
         box: Confine the readout's weights to [0, 1], as the risk-bound paper does.
         bias_limit: With ``box``, the largest size of the readout's bias.
         zz: Add the ZZ correlators as features.
+        observables: Pauli labels such as ``"IXZ"``, with qubit 0 last, that take the place of the
+            Z's. Each of their ``measurement_bases`` takes its own circuits and its own shots.
+        frequencies: Let the frequency of each outcome take the place of the Z's.
         lags: Add a polynomial of this many of the latest inputs, which makes a classical hybrid.
         deploy_shots: Fit for this many shots, and predict with them; ``math.inf`` is allowed.
     """
@@ -119,6 +171,13 @@ class ReadoutSettings(Section):
     zz: bool = False
     lags: Annotated[Count, Field(ge=0, le=1000)] = 0
     deploy_shots: Annotated[float, Field(ge=1, allow_inf_nan=True)] | None = None
+    observables: Annotated[list[str], BeforeValidator(_pauli_labels)] | None = None
+    frequencies: bool = False
+
+    @property
+    def needs_laws(self) -> bool:
+        """Whether the features need more of a shot than each Z, or each pair of them."""
+        return bool(self.observables or self.frequencies)
 
     def reach(self, window: int | None) -> int:
         """How many of the latest inputs the features read: the circuits' window, or the lags."""

@@ -66,9 +66,12 @@ def memory_floors(
     delta: float = 0.05,
 ) -> list[ShotFloor]:
     """For histories that differ in one input, ``delay`` steps ago; all others are midway."""
-    middle = sum(inputs) / 2
+    middle, spread = sum(inputs) / 2, reservoir.in_every_column
     histories = (
         [[middle] * 10 + [value] + [middle] * whole("each delay", delay, 0) for value in inputs]
         for delay in delays
     )
-    return [history_floor(reservoir, first, second, delta) for first, second in histories]
+    return [
+        history_floor(reservoir, spread(first), spread(second), delta)
+        for first, second in histories
+    ]

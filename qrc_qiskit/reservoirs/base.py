@@ -2,8 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from .. import storage
 from .._checks import one_of
@@ -20,11 +23,16 @@ class Reservoir(ABC):
     Attributes:
         kind: Its name in job files and in stored models.
         keys: Those of a job's ``[reservoir]`` that describe it, apart from what all kinds share.
+        defaults: Its own defaults for those keys, where they differ from a PTR's.
         qubits: The number n of qubits that hold its state, without any ancillas.
         width: The number with the ancillas.
         gate_count: About how many two-qubit gates one step has.
-        sigma: The state in which it starts.
-        alpha: The probability that a step puts it back into that state.
+        columns: The inputs of one step. None lets any number enter one after another.
+        reads_qubits: Whether its outputs are its qubits, read in Z, and not its own measurements.
+        free_parameters: The names of the parameters that need a value before it can run.
+        is_affine: Whether its step is affine in the input, as the paper's bounds assume. Only then
+            may it start in another state than all zeros, be reinitialised, or have two branches.
+        alpha: The probability that a step puts it back into its initial state.
         branches: 1, or 2 if the input is the probability of the first of two circuits.
         trotter_steps: None if a step is an exact exponential, which no circuit can run.
         xy: The evolution, if a step couples an ancilla by exchanges that conserve the total Z.
@@ -32,14 +40,28 @@ class Reservoir(ABC):
 
     kind: ClassVar[str]
     keys: ClassVar[tuple[str, ...]] = ()
+    defaults: ClassVar[dict[str, Any]] = {}
     qubits: int
     width: int
     gate_count: int
-    sigma: StartState
+    columns: int | None = 1
+    reads_qubits = True
+    free_parameters: tuple[str, ...] = ()
+    is_affine = False
     alpha: float = 0.0
     branches: int = 1
     trotter_steps: int | None = 1
     xy: XYEvolution | None = None
+
+    @cached_property
+    def outputs(self) -> int:
+        """The number of bits that each shot gives."""
+        return self.qubits
+
+    @cached_property
+    def sigma(self) -> StartState:
+        """The state in which it starts."""
+        return StartState.parse(None, self.qubits)
 
     @property
     def is_static(self) -> bool:
@@ -49,6 +71,41 @@ class Reservoir(ABC):
     @abstractmethod
     def step(self, *, on_path: bool = False) -> Step:
         """One step; ``on_path`` asks for a form that suits qubits with only two neighbours."""
+
+    def angles(self, inputs: np.ndarray) -> np.ndarray:
+        """What the step's gates depend on, ``(steps, angles)``. By default they are the inputs."""
+        return inputs
+
+    @property
+    def angle_names(self) -> list[str]:
+        """The formula of each of those angles."""
+        return [f"x[{column}]" for column in range(self.columns or 1)]
+
+    def in_every_column(self, inputs: Any) -> np.ndarray:
+        """One series as all the inputs at once, for diagnostics that vary a single number."""
+        return np.repeat(np.reshape(inputs, (-1, 1)), self.columns or 1, axis=1)
+
+    def require_values(self) -> None:
+        """Refuse to run while a parameter has no value."""
+        if self.free_parameters:
+            raise InputError(
+                f"the parameters {', '.join(self.free_parameters):.200} have no values; give them "
+                "with reservoir.bind, or let an estimator search them"
+            )
+
+    def drawn(self, seed: Any, scale: float = 1.0) -> Self:
+        """With random values for the free parameters, as a search draws them."""
+        return self
+
+    def bits_in(self, basis: str | None) -> int:
+        """The bits of a shot: the outputs or, in a basis, one for each qubit."""
+        return self.qubits if basis else self.outputs
+
+    def for_basis(self, basis: str | None) -> Self:
+        """The same reservoir, with any gates that its step leaves out because no Z sees them."""
+        if basis and self.xy and self.xy.field and not self.xy.has_local_fields:
+            return self.with_xy(replace(self.xy, field=(self.xy.field,) * self.width))
+        return self
 
     def with_trotter_steps(self, steps: int | None) -> Self:
         """The same Hamiltonian with another formula; None gives the exact exponential."""
@@ -64,8 +121,8 @@ class Reservoir(ABC):
 
     @classmethod
     @abstractmethod
-    def from_settings(cls, settings: Any, seed: Any) -> Self:
-        """Draw one reservoir of the family that a job's ``[reservoir]`` section describes."""
+    def from_settings(cls, settings: Any, seed: Any, columns: int | None) -> Self:
+        """Draw a reservoir as a job's ``[reservoir]`` says, for so many input columns if known."""
 
     @classmethod
     def unread_keys(cls, settings: Any) -> dict[str, str]:

@@ -10,7 +10,7 @@ import numpy as np
 from .._checks import finite_array, real, whole
 from ..errors import InputError
 from .formula import Exchange, merged, trotter_layer
-from .topologies import MAX_QUBITS, Edge
+from .topologies import MAX_QUBITS, Edge, Topology, topology_edges
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,7 +19,7 @@ class XYEvolution:
 
     qubits: int = dataclasses.field(init=False)
     couplings: np.ndarray
-    field: float = 0.0
+    field: Any = 0.0
     time: float = 1.0
     trotter_steps: int | None = None
     trotter_order: int = 2
@@ -27,8 +27,8 @@ class XYEvolution:
 
     def __post_init__(self) -> None:
         checked: dict[str, Any] = {
-            "couplings": _upper_triangle(self.couplings),
-            "field": real("field", self.field),
+            "couplings": (couplings := checked_couplings(self.couplings)),
+            "field": checked_field(self.field, len(couplings)),
             "time": real("time", self.time, 0, strict=True),
             "trotter_order": whole("trotter_order", self.trotter_order, 1, 2),
         }
@@ -38,6 +38,19 @@ class XYEvolution:
             checked["gates"] = tuple(Exchange(*gate) for gate in self.gates)
             checked["trotter_steps"] = checked.get("trotter_steps", 1)
         self.__dict__.update(checked, qubits=len(checked["couplings"]) - 1)
+
+    @property
+    def has_local_fields(self) -> bool:
+        """Whether each qubit has a field of its own. Only such fields change what a Z sees."""
+        return isinstance(self.field, tuple)
+
+    @property
+    def field_angles(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each qubit's RZ angle before and after a Trotter step's gates; 0 for a uniform field."""
+        fields = np.array(self.field) if self.has_local_fields else np.zeros(self.qubits + 1)
+        angles = 2 * fields * self.time / (self.trotter_steps or 1)
+        before = angles / 2 if self.trotter_order == 2 else 0 * angles
+        return before, angles - before
 
     @cached_property
     def edges(self) -> list[Edge]:
@@ -70,7 +83,29 @@ class XYEvolution:
         return replace(self, time=self.time * fraction, gates=gates)
 
 
-def _upper_triangle(couplings: Any) -> np.ndarray:
+def checked_field(field: Any, size: int) -> float | tuple[float, ...]:
+    """One number for all of so many qubits, or one for each."""
+    if not np.iterable(field) or isinstance(field, str):
+        return real("field", field)
+    if (fields := finite_array("field", field)).shape != (size,):
+        raise InputError(
+            f"field must be one number, or {size} of them: one for each qubit, beginning with the "
+            f"one that takes the input; got shape {fields.shape}"
+        )
+    return tuple(fields.tolist())
+
+
+def random_couplings(qubits: int, topology: Topology, seed: Any, scale: float) -> np.ndarray:
+    """Uniform in ``[-scale, scale]``, on the graph of qubit 0 and so many others."""
+    edges, scale = topology_edges(topology, qubits), real("scale", scale, 0, strict=True)
+    couplings = np.zeros((qubits + 1, qubits + 1))
+    draws = np.random.default_rng(seed).uniform(-scale, scale, len(edges))
+    couplings[tuple(zip(*edges, strict=True))] = draws
+    return couplings
+
+
+def checked_couplings(couplings: Any) -> np.ndarray:
+    """A symmetric or upper-triangular matrix, as an upper triangle that cannot be changed."""
     matrix = finite_array("couplings", couplings)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
         raise InputError(

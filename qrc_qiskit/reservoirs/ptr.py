@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._checks import real
 from ..errors import InputError
-from .base import Reservoir
-from .evolution import XYEvolution
+from .affine import AffineReservoir
+from .evolution import XYEvolution, random_couplings
+from .formula import Exchange
 from .states import StartState
 from .steps import Angle, Operation, Step
 from .topologies import Topology, topology_edges
@@ -23,14 +23,19 @@ _INJECTION = (
 )
 
 
-class PartialTraceReservoir(XYEvolution, Reservoir):
+def _turns(angles: Any) -> list[Operation]:
+    return [Operation("rz", (qubit,), (angle,)) for qubit, angle in enumerate(angles) if angle]
+
+
+class PartialTraceReservoir(XYEvolution, AffineReservoir):
     """The map ``rho -> tr_0[U (rho x (v|0><0| + (1-v)|1><1|)) U^dag]``, started maximally mixed.
 
-    ``U = exp(-i time H)`` with ``H = sum_{i<j} J_ij (X_i X_j + Y_i Y_j) + field sum_i Z_i``.
+    ``U = exp(-i time H)`` with ``H = sum_{i<j} J_ij (X_i X_j + Y_i Y_j) + sum_i h_i Z_i``.
 
     Args:
         couplings: J, ``(n+1, n+1)``, upper-triangular or symmetric. Index 0 is the ancilla.
-        field: The uniform field. It commutes with everything and changes no measured bit.
+        field: h, as n + 1 local fields with the ancilla's first; or as one number for all, which
+            commutes with everything and changes no Z.
         time: The evolution time of one step.
         trotter_steps: None for the exact exponential; otherwise the product formula is the map.
         trotter_order: 1 or 2.
@@ -51,15 +56,10 @@ class PartialTraceReservoir(XYEvolution, Reservoir):
         **settings: Any,
     ) -> Self:
         """Draw couplings uniformly from ``[-scale, scale]``; ``settings`` go to the constructor."""
-        edges = topology_edges(topology, qubits)
-        scale = real("scale", scale, 0, strict=True)
-        couplings = np.zeros((qubits + 1, qubits + 1))
-        draws = np.random.default_rng(seed).uniform(-scale, scale, len(edges))
-        couplings[tuple(zip(*edges, strict=True))] = draws
-        return cls(couplings, **settings)
+        return cls(random_couplings(qubits, topology, seed, scale), **settings)
 
     @classmethod
-    def from_settings(cls, settings: Any, seed: Any) -> Self:
+    def from_settings(cls, settings: Any, seed: Any, columns: int | None) -> Self:
         formula = {name: getattr(settings, name) for name in _FORMULA}
         if settings.couplings is not None:
             ptr = cls(settings.couplings, **formula)
@@ -95,10 +95,23 @@ class PartialTraceReservoir(XYEvolution, Reservoir):
         return self
 
     def step(self, *, on_path: bool = False) -> Step:
+        if self.trotter_steps is None:
+            angles = 2 * self.time * self.couplings
+            terms = [Operation(n, e, (angles[e],)) for e in self.edges for n in ("rxx", "ryy")]
+            fields = _turns(sum(self.field_angles))
+            gates = [Operation("evolve", tuple(range(self.width)), (*terms, *fields))]
+        elif self.has_local_fields:
+            before, after = map(_turns, self.field_angles)
+            gates = [*before, *self._exchanges(self.layer, on_path), *after] * self.trotter_steps
+        else:
+            gates = self._exchanges(self.formula(), on_path)
+        return Step(self.width, tuple(range(1, self.width)), _INJECTION, (tuple(gates),))
+
+    def _exchanges(self, exchanges: list[Exchange], on_path: bool) -> list[Operation]:
         from qiskit.circuit.library import SwapGate, XXPlusYYGate
 
         place, gates = list(range(self.width)), []
-        for first, second, angle, swap in self.formula():
+        for first, second, angle, swap in exchanges:
             pair = place[first], place[second]
             if on_path:
                 # As one matrix, an exchange costs two CZs, and three with its swap.
@@ -111,7 +124,7 @@ class PartialTraceReservoir(XYEvolution, Reservoir):
                 gates += [Operation(name, pair, (2 * angle,)) for name in ("rxx", "ryy")]
         if place != sorted(place):
             raise InputError("the swaps of these gates do not bring every qubit back to its place")
-        return Step(self.width, tuple(range(1, self.width)), _INJECTION, (tuple(gates),))
+        return gates
 
     def definition(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("couplings", *_FORMULA, "gates")}

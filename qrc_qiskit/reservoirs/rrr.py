@@ -6,7 +6,7 @@ from typing import Any, Self
 from .. import storage
 from .._checks import real
 from ..errors import InputError
-from .base import Reservoir
+from .affine import AffineReservoir
 from .channels import CircuitChannels
 from .evolution import XYEvolution
 from .ptr import PartialTraceReservoir
@@ -15,7 +15,7 @@ from .steps import Step
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class RandomReinitReservoir(Reservoir):
+class RandomReinitReservoir(AffineReservoir):
     """The map ``rho -> (1 - alpha) (v T0 + (1 - v) T1)(rho) + alpha sigma``, started in sigma.
 
     Args:
@@ -26,11 +26,10 @@ class RandomReinitReservoir(Reservoir):
     """
 
     kind = "rrr"
-    keys = (*PartialTraceReservoir.keys, "alpha", "sigma")
+    keys = (*PartialTraceReservoir.keys, "alpha", "sigma", "t0", "t1")
 
     base: PartialTraceReservoir | CircuitChannels
     alpha: float
-    sigma: StartState
 
     def __init__(
         self, base: Any, alpha: float = 0.2, sigma: Any = None, *, qubits: int | None = None
@@ -52,9 +51,21 @@ class RandomReinitReservoir(Reservoir):
             )
 
     @classmethod
-    def from_settings(cls, settings: Any, seed: Any) -> Self:
-        base = PartialTraceReservoir.from_settings(settings, seed)
-        return cls(base, settings.alpha, settings.sigma)
+    def from_settings(cls, settings: Any, seed: Any, columns: int | None) -> Self:
+        if settings.t0 is None and settings.t1 is None:
+            base = PartialTraceReservoir.from_settings(settings, seed, columns)
+            return cls(base, settings.alpha, settings.sigma)
+        if settings.t0 is None or settings.t1 is None:
+            raise InputError("an RRR's own circuits need both t0 and t1")
+        qubits = settings.qubits if "qubits" in settings.model_fields_set else None
+        circuits = settings.t0.to_circuit(), settings.t1.to_circuit()
+        return cls(circuits, settings.alpha, settings.sigma, qubits=qubits)
+
+    @classmethod
+    def unread_keys(cls, settings: Any) -> dict[str, str]:
+        of_ptr = {*PartialTraceReservoir.keys, "search", "scale", "copies"} - {"domain", "epsilon"}
+        why = "does not apply beside t0 and t1, which take the place of the PTR"
+        return super().unread_keys(settings) | dict.fromkeys(of_ptr if settings.t0 else (), why)
 
     def agrees_with(self, settings: Any) -> set[str]:
         same = super().agrees_with(settings) | (

@@ -9,6 +9,8 @@ from .choices import choose_window as choose_window
 from .choices import trotterised as trotterised
 from .circuits import to_circuit as to_circuit
 from .circuits import to_static_circuits as to_static_circuits
+from .circuits import window_circuit as window_circuit
+from .compiled import by_reservoir as by_reservoir
 from .costs import draws_cost as draws_cost
 from .costs import laws_cost as laws_cost
 from .costs import trotter_cost as trotter_cost
@@ -21,7 +23,12 @@ from .options import Options as Options
 from .running import run_circuits as run_circuits
 from .sampler import Sampler as Sampler
 from .sampler import measure as measure
-from .sampler import sample as sample
+from .sampler import outcome_laws as outcome_laws
+from .sampler import sampling_cost as sampling_cost
 from .samples import Exact as Exact
 from .samples import Measurement as Measurement
 from .samples import Samples as Samples
+from .samples import indicators as indicators
+from .shots import Estimates as Estimates
+from .shots import sample as sample
+from .shots import sample_observables as sample_observables

@@ -1,15 +1,16 @@
 """Windows and Trotter steps, chosen from their measured effect on the Z's."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .._checks import real, unit_inputs
+from .._checks import real
 from .._long_work import expect, long_work
 from .._progress import track
 from ..errors import InputError, LimitError
 from ..reservoirs import Reservoir, check_reservoir
-from ..simulation import Extent, Series, Simulator, engine_name
+from ..simulation import Extent, Series, Simulator, engine_name, observed
 from .costs import trotter_cost, window_cost
 
 TOLERANCE = 0.01
@@ -19,28 +20,48 @@ _WITNESSES = 16
 _REVISED_EVERY = 16
 
 
-def _require_measurable(reservoir: Reservoir, setting: str) -> None:
+def _watched(
+    reservoir: Reservoir, setting: str, observables: Any, frequencies: bool
+) -> Callable[[Series], np.ndarray]:
+    """A function from a series to the exact values that a choice must keep in place."""
     if engine_name(reservoir) is None:
+        chain = ', or the topology "chain"' * reservoir.is_affine
         raise LimitError(
             f"{reservoir.qubits} qubits are too many to measure the effect of {setting}; use "
-            f'fewer, or the topology "chain". With {setting} set, Aer can run them shot by shot, '
-            "which is slow enough to suit only a few steps and shots"
+            f"fewer{chain}. With {setting} set, Aer can run them shot by shot, which is slow "
+            "enough to suit only a few steps and shots"
         )
+    if observables is not None:
+        values = observed(reservoir, observables)
+        return lambda series: values(series)[0]
+    simulator = Simulator(reservoir)
+    if frequencies:
+        return lambda series: simulator.laws(series)[0]
+    return lambda series: simulator.z(series)[0]
 
 
 @long_work()
-def choose_window(reservoir: Reservoir, v: Any, tolerance: float = TOLERANCE) -> int:
-    """The shortest window that keeps every Z within ``tolerance`` of the whole history's."""
-    _require_measurable(reservoir, "window")
+def choose_window(
+    reservoir: Reservoir,
+    v: Any,
+    tolerance: float = TOLERANCE,
+    *,
+    observables: Any = None,
+    frequencies: bool = False,
+) -> int:
+    """The shortest window that keeps every Z within ``tolerance`` of the whole history's.
+
+    With ``observables`` it keeps those, and with ``frequencies`` each outcome's probability.
+    """
+    values = _watched(reservoir, "window", observables, frequencies)
     tolerance = real("tolerance", tolerance, 0, strict=True)
-    inputs, rows, columns = Series.of(v, 1)
+    inputs, rows, columns = Series.of(reservoir, v, 1)
     assert columns is not None
     expect(window_cost(reservoir, len(rows), columns))
-    simulator = Simulator(reservoir)
-    whole = simulator.z(Series(inputs, rows, None))
+    whole = values(Series(inputs, rows, None))
 
     def errors(steps: np.ndarray, window: int) -> np.ndarray:
-        found = simulator.z(Series(inputs, rows[steps], window * columns))
+        found = values(Series(inputs, rows[steps], window * columns))
         return np.abs(found - whole[steps]).max(axis=1)
 
     # The error need not fall steadily, so every window is tried: first on the few steps that
@@ -64,18 +85,33 @@ def choose_window(reservoir: Reservoir, v: Any, tolerance: float = TOLERANCE) ->
 
 @long_work()
 def choose_trotter_steps(
-    reservoir: Reservoir, v: Any, window: int | None = None, tolerance: float = TOLERANCE
+    reservoir: Reservoir,
+    v: Any,
+    window: int | None = None,
+    tolerance: float = TOLERANCE,
+    *,
+    observables: Any = None,
+    frequencies: bool = False,
 ) -> int:
-    """The fewest Trotter steps that keep every Z within ``tolerance`` of the exponential's."""
-    _require_measurable(reservoir, "trotter_steps")
+    """The fewest Trotter steps that keep every Z within ``tolerance`` of the exponential's.
+
+    ``observables`` and ``frequencies`` are as for :func:`choose_window`.
+    """
+    check_reservoir(reservoir)
+
+    def values(steps: int | None) -> Callable[[Series], np.ndarray]:
+        return _watched(
+            reservoir.with_trotter_steps(steps), "trotter_steps", observables, frequencies
+        )
+
+    exponential = values(None)
     tolerance = real("tolerance", tolerance, 0, strict=True)
-    series = Series.of(v, window)
+    series = Series.of(reservoir, v, window)
     expect(trotter_cost(reservoir, Extent.of(series)))
-    exact = Simulator(reservoir.with_trotter_steps(None)).z(series)
+    exact = exponential(series)
     trials = [series._replace(rows=series.rows[:30])] * (len(exact) > 30) + [series]
     for steps in range(1, MAX_TROTTER_STEPS + 1):
-        simulator = Simulator(reservoir.with_trotter_steps(steps))
-        found = map(simulator.z, trials)
+        found = map(values(steps), trials)
         if all(np.abs(z - exact[: len(z)]).max() <= tolerance for z in found):
             return steps
     raise InputError(
@@ -84,9 +120,11 @@ def choose_trotter_steps(
     )
 
 
-def trotterised(reservoir: Reservoir, v: Any, window: int | None = None) -> Reservoir:
+def trotterised(
+    reservoir: Reservoir, v: Any, window: int | None = None, **watched: Any
+) -> Reservoir:
     """The reservoir that circuits run: the same one, unless it is an exact exponential."""
     check_reservoir(reservoir)
     if reservoir.trotter_steps is not None:
         return reservoir
-    return reservoir.with_trotter_steps(choose_trotter_steps(reservoir, unit_inputs(v), window))
+    return reservoir.with_trotter_steps(choose_trotter_steps(reservoir, v, window, **watched))

@@ -5,18 +5,27 @@ from typing import Any
 import numpy as np
 from qiskit import QuantumCircuit
 
-from .._checks import unit_inputs, whole
-from ..reservoirs import Reservoir
+from .._checks import as_columns, whole
+from ..reservoirs import Reading, Reservoir, check_reservoir
 from ..simulation import Series
-from ..synthesis import coin_circuit, input_angles, reservoir_parts, static_circuit
+from ..synthesis import coin_circuit, reservoir_parts, static_circuit
 from .branches import mixture
 from .choices import trotterised
 
 
-def _prepared(reservoir: Reservoir, v: Any, window: int | None) -> tuple[Reservoir, np.ndarray]:
-    inputs = unit_inputs(v)
-    recent = inputs if window is None else inputs[-whole("window", window) :]
-    return trotterised(reservoir, recent), recent.ravel()
+def _prepared(reservoir: Reservoir, v: Any, window: int | None) -> tuple[Reservoir, Series]:
+    check_reservoir(reservoir)
+    recent = as_columns("inputs", v)[-whole("window", window) if window is not None else 0 :]
+    series = Series.of(reservoir, recent, rows=[len(recent) - 1])
+    return trotterised(reservoir, recent), series
+
+
+def window_circuit(reservoir: Reservoir, steps: int, basis: str | None = None) -> QuantumCircuit:
+    """So many steps of a Trotterised reservoir and its measurement, with free angles ``theta``."""
+    parts = reservoir_parts(reservoir, Reading(1.0, basis))
+    if reservoir.is_static:
+        return static_circuit([(parts, range(parts.width))], (0,) * steps)
+    return coin_circuit(parts, reservoir.alpha, steps)
 
 
 def to_circuit(
@@ -25,16 +34,14 @@ def to_circuit(
     """The circuit that reads ``v``, or its last ``window`` steps, and measures into register ``z``.
 
     An RRR uses a coin qubit and feed-forward. ``metadata["trotter_steps"]`` gives the formula.
-    With ``bind=False``, input i stays the parameter ``theta[i] = 2 arccos(sqrt(v[i]))``.
+    With ``bind=False``, the parameters ``theta`` stay. They are each step's ``angle_names`` in
+    turn, such as a PTR's ``2 arccos(sqrt(v))``. The last step lacks those that no output can see.
     """
-    reservoir, inputs = _prepared(reservoir, v, window)
-    parts = reservoir_parts(reservoir)
-    if reservoir.is_static:
-        circuit = static_circuit([(parts, range(parts.width))], (0,) * len(inputs))
-    else:
-        circuit = coin_circuit(parts, reservoir.alpha, len(inputs))
+    reservoir, series = _prepared(reservoir, v, window)
+    circuit = window_circuit(reservoir, steps := len(series.inputs))
     if bind:
-        circuit.assign_parameters(input_angles(inputs), inplace=True)
+        used = reservoir_parts(reservoir).used_angles(steps) if reservoir.is_static else np.s_[:, 0]
+        circuit.assign_parameters(reservoir.angles(series.inputs)[used], inplace=True)
     circuit.metadata = {"trotter_steps": reservoir.trotter_steps}
     return circuit
 
@@ -43,12 +50,12 @@ def to_static_circuits(
     reservoir: Reservoir, v: Any, window: int | None = None
 ) -> list[tuple[float, QuantumCircuit]]:
     """The same law without feed-forward, as (probability, circuit) pairs. Draw one per shot."""
-    reservoir, inputs = _prepared(reservoir, v, window)
-    parts, angles = reservoir_parts(reservoir), input_angles(inputs)
-    circuits, series = [], Series.of(inputs, rows=[len(inputs) - 1])
+    reservoir, series = _prepared(reservoir, v, window)
+    parts, angles, circuits = reservoir_parts(reservoir), reservoir.angles(series.inputs), []
     for branches, weight in mixture(reservoir, series, np.ones(1), np.multiply):
         circuit = static_circuit([(parts, range(parts.width))], branches)
-        circuit.assign_parameters(angles[len(angles) - circuit.num_parameters :], inplace=True)
+        recent = angles[len(angles) - len(branches) :]
+        circuit.assign_parameters(recent[parts.used_angles(len(branches))], inplace=True)
         circuit.metadata = {"trotter_steps": reservoir.trotter_steps, "branches": branches}
         circuits.append((float(weight[0]), circuit))
     return circuits

@@ -1,6 +1,8 @@
 """A reservoir, compiled for a backend once and for any number of calls."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from .. import simulation, synthesis
 from .._checks import real, require_memory
 from .._progress import track
 from ..errors import InputError
-from ..reservoirs import Reservoir, check_reservoir
+from ..reservoirs import Reading, Reservoir, check_reservoir
 from ..simulation import Series
 from .backends import resolve_backend
 from .laws import Laws
@@ -19,7 +21,13 @@ from .options import Options
 class Compiled:
     """The circuits and the engines of a reservoir, each made when it is first needed.
 
-    On every backend but ``"numpy"`` the reservoir must have its Trotter steps set.
+    Args:
+        reservoir: On every backend but ``"numpy"`` it must have its Trotter steps set.
+        backend: Anything that ``sample`` takes.
+        options: How the circuits are run.
+        fraction: The part of the last evolution after which it is read.
+        basis: The Pauli label in which all the qubits are measured; None reads the outputs.
+        needs_laws: Whether exact values must come with the probability of every outcome.
     """
 
     def __init__(
@@ -28,10 +36,18 @@ class Compiled:
         backend: Any = "aer",
         options: Options | None = None,
         fraction: float = 1.0,
+        basis: str | None = None,
+        needs_laws: bool = False,
     ) -> None:
         check_reservoir(reservoir)
         self.reservoir, self.backend = reservoir, resolve_backend(backend)
-        self.options, self.fraction = options or Options(), real("fraction", fraction, 1e-9, 1)
+        self.options, self.needs_laws = options or Options(), needs_laws
+        self.reading = Reading(real("fraction", fraction, 1e-9, 1), basis)
+        self.bits = reservoir.bits_in(basis)
+        self._simulators: dict[tuple[Any, ...], simulation.Simulator] = {}
+        reservoir.require_values()
+        if fraction != 1:
+            reservoir.shortened(fraction)  # refuses a reservoir without an evolution time
         self.is_noisy = self.backend.is_noisy or bool(self.options.reset_error)
 
     @cached_property
@@ -41,10 +57,10 @@ class Compiled:
         if self.is_noisy:
             return "general" if reservoir.width <= simulation.MAX_GENERAL_WIDTH else None
         if not self.backend.runs_gates:
-            simulation.require_engine(reservoir)
-        name = simulation.engine_name(reservoir)
-        is_small_chain = name == "fermions" and reservoir.qubits <= simulation.SMALL_CHAIN
-        return "sectors" if is_small_chain else name
+            simulation.require_engine(reservoir, self.reading.basis)
+        name = simulation.engine_name(reservoir, self.reading.basis)
+        largest = simulation.MAX_SECTOR_QUBITS if self.needs_laws else simulation.SMALL_CHAIN
+        return "sectors" if name == "fermions" and reservoir.qubits <= largest else name
 
     @property
     def has_laws(self) -> bool:
@@ -57,7 +73,7 @@ class Compiled:
         """The copies of the reservoir on the device, best first."""
         device, chosen = self.backend.device, self.options
         on_path = device.target.build_coupling_map() is not None
-        parts = synthesis.reservoir_parts(self.reservoir, self.fraction, on_path=on_path)
+        parts = synthesis.reservoir_parts(self.reservoir, self.reading, on_path=on_path)
         return synthesis.compile_tiles(parts, device, chosen.tiles, decoupling=chosen.decoupling)
 
     @cached_property
@@ -67,7 +83,7 @@ class Compiled:
 
         chosen, model = self.options, self.backend.model
         if not self.backend.is_noisy:
-            parts = synthesis.reservoir_parts(self.reservoir, self.fraction)
+            parts = synthesis.reservoir_parts(self.reservoir, self.reading)
             return [(parts, Noise.none(parts.width, chosen.reset_error or 0.0))]
         return [
             (
@@ -81,19 +97,13 @@ class Compiled:
 
     @cached_property
     def dynamics(self) -> list["simulation.Dynamics"]:
-        """Each tile's engine."""
-        if not self.has_laws:
-            raise InputError("outcome laws need a density-matrix engine, and none runs these shots")
-        if self.is_noisy:
-            return self.noisy_dynamics(self.reservoir.alpha)
-        return [
-            simulation.dynamics(self.reservoir, self.fraction, from_aer=self.backend.runs_on_aer)
-        ]
+        """Each tile's engine, under noise."""
+        return self.noisy_dynamics(self.reservoir.alpha)
 
     def noisy_dynamics(self, alpha: float) -> list["simulation.Dynamics"]:
         """Each tile's engine, if it is reinitialised with this probability."""
         tiles = track(self.simulated_tiles, "Measuring each tile's channel")
-        return [simulation.circuit_dynamics(alpha, parts, noise) for parts, noise in tiles]
+        return [simulation.noisy_dynamics(self.reservoir, *tile, alpha) for tile in tiles]
 
     @cached_property
     def readout(self) -> np.ndarray | None:
@@ -103,14 +113,39 @@ class Compiled:
         confusions = [noise.confusion[list(one.measured)] for one, noise in self.simulated_tiles]
         return (np.array(confusions) @ np.array([1.0, -1.0])).transpose(0, 2, 1)
 
-    @cached_property
-    def simulator(self) -> "simulation.Simulator":
-        """For Z's and ZZ's without noise."""
-        return simulation.Simulator(self.reservoir, self.fraction)
+    def simulator(
+        self, sets: Sequence["Compiled"], *, from_aer: bool = False
+    ) -> "simulation.Simulator":
+        """The noiseless engines that serve all these readings of the same reservoir."""
+        key = from_aer, *(readings := [one.reading for one in sets])
+        if key not in self._simulators:
+            self._simulators[key] = simulation.Simulator(
+                self.reservoir, readings, from_aer=from_aer
+            )
+        return self._simulators[key]
 
-    def laws_of(self, series: Series) -> Laws:
-        """Each row's outcome law on each tile."""
-        size = len(self.dynamics) << self.reservoir.qubits
-        require_memory("these outcome laws", 24 * len(series.rows) * size)
-        laws = [one.outputs(*series, None) for one in track(self.dynamics, "Simulating tiles")]
-        return Laws(np.stack(laws, axis=1), self.readout)
+
+def by_reservoir(sets: Sequence[Compiled]) -> list[list[Compiled]]:
+    """The runs of sets that read one reservoir, and can share its simulation."""
+    return [list(run) for _, run in groupby(sets, lambda one: one.reservoir)]
+
+
+def laws_of(sets: Sequence[Compiled], series: Series) -> list[Laws]:
+    """Each row's outcome law on each tile, for several readings of one reservoir."""
+    if not all(one.has_laws for one in sets):
+        raise InputError("outcome laws need a density-matrix engine, and none runs these shots")
+    if not (first := sets[0]).is_noisy:
+        found = first.simulator(sets, from_aer=first.backend.runs_on_aer).laws(series)
+        return [
+            Laws(law[:, None], None, one.reading.basis)
+            for one, law in zip(sets, found, strict=True)
+        ]
+    require_memory(
+        "these outcome laws",
+        24 * len(series.rows) * sum(len(one.dynamics) << one.bits for one in sets),
+    )
+    laws = []
+    for one in sets:
+        tiles = [tile.outputs(*series, None) for tile in track(one.dynamics, "Simulating tiles")]
+        laws.append(Laws(np.stack(tiles, axis=1), one.readout, one.reading.basis))
+    return laws

@@ -1,5 +1,6 @@
 """What shots take to simulate, on the reference machine."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from .. import simulation
@@ -26,32 +27,31 @@ def tile_count(compiled: Compiled) -> int:
     return max(1, round(qubits / (1.4 * compiled.reservoir.width)))
 
 
-def laws_cost(compiled: Compiled, extent: Extent) -> Cost:
-    """For the outcome laws; nothing if they are refused."""
-    if not compiled.has_laws:
+def laws_cost(sets: Sequence[Compiled], extent: Extent) -> Cost:
+    """For the outcome laws of one reservoir's sets; nothing if they are refused."""
+    if not (first := sets[0]).has_laws:
         return Cost()
-    reservoir = compiled.reservoir
-    one = simulation.dynamics_cost(reservoir, extent, 2**reservoir.qubits, noisy=compiled.is_noisy)
-    return tile_count(compiled) * one
+    work = first.reservoir, extent, 2**first.bits, [one.reading for one in sets]
+    return tile_count(first) * simulation.dynamics_cost(*work, noisy=first.is_noisy)
 
 
 def draws_cost(compiled: Compiled, rows: int) -> Cost:
     """For drawing counts from so many rows of laws."""
-    outcomes = tile_count(compiled) << compiled.reservoir.qubits
+    outcomes = tile_count(compiled) << compiled.bits
     return Cost({_DRAWING: rows * (4e-6 + 6e-8 * outcomes)})
 
 
-def exact_cost(compiled: Compiled, extent: Extent, *, zz: bool = False) -> Cost:
+def limit_cost(sets: Sequence[Compiled], extent: Extent, *, zz: bool = False) -> Cost:
     """For the limit of infinitely many shots, which a device refuses."""
-    if compiled.is_noisy or compiled.backend.provider:
-        return laws_cost(compiled, extent)
-    return simulation.exact_cost(compiled.reservoir, extent, zz=zz)
+    if (first := sets[0]).is_noisy or first.needs_laws or first.backend.provider:
+        return laws_cost(sets, extent)
+    return simulation.exact_cost(first.reservoir, extent, [one.reading for one in sets], zz=zz)
 
 
 def window_cost(reservoir: Reservoir, steps: int, columns: int, found: int = USUAL_WINDOW) -> Cost:
     """For ``choose_window``: the whole history, the witnesses, and a few windows at every step."""
     whole, windowed, witnesses = (
-        simulation.exact_cost(reservoir, Extent.of_steps(count, columns, window))
+        simulation.exact_cost(reservoir, Extent.of_steps(reservoir, (count, columns), window))
         for count, window in ((steps, None), (steps, found), (16 + found, found))
     )
     return whole + 2 * windowed + found / 2 * witnesses

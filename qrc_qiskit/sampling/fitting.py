@@ -27,6 +27,8 @@ def fit_gates(reservoir: Reservoir, tolerance: float | None = None, seed: Any = 
     check_reservoir(reservoir)
     if (ptr := reservoir.xy) is None:
         raise InputError("only a PTR's evolution can be fitted, not your own circuits")
+    if ptr.has_local_fields:
+        raise InputError("fitted gates hold no local fields; use Trotter steps")
     width = 1 + whole("the qubits of a fitted circuit", ptr.qubits, 1, MAX_FITTED_QUBITS)
     exact, rng = reservoir.with_trotter_steps(None), np.random.default_rng(seed)
     fitted_on, checked_on = rng.random(_FITTED_STEPS), rng.random(_CHECKED_STEPS)

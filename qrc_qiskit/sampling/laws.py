@@ -43,7 +43,8 @@ def row_generators(entropy: int, series: Series) -> Iterator[np.random.Generator
     state["state"]["key"], state["buffer"] = state["state"]["key"].tolist(), [0] * 4
     words = np.zeros(len(rows), dtype=np.uint64)
     for age in range(min(series.window or 16, 16)):
-        words = words * _ODD + inputs[(rows - age).clip(0)].view(np.uint64).byteswap()
+        for column in inputs[(rows - age).clip(0)].reshape(len(rows), -1).view(np.uint64).T:
+            words = words * _ODD + column.byteswap()
     for row, word in zip(rows.tolist(), words.tolist(), strict=True):
         state["state"]["counter"] = (0, 0, word, row)
         bits.state = state
@@ -55,17 +56,22 @@ class Laws(Outcomes[Exact, Samples]):
     """Outcome probabilities ``(steps, tiles, 2**n)``.
 
     ``readout`` is the true mean measured Z of a prepared 0 and 1, ``(tiles, 2, n)``, if the shots
-    are to be mitigated.
+    are to be mitigated. ``basis`` is that of the measurement, unless it reads the outputs.
     """
 
     probabilities: np.ndarray
     readout: np.ndarray | None = None
+    basis: str | None = None
 
     def exact(self, *, zz: bool = False) -> Exact:
         tiles = self.probabilities.shape[1]
-        limit = replace(Samples.from_table(self.probabilities / tiles), calibration=self.readout)
-        limit.__dict__["shots"] = 1
-        return Exact(limit.z, limit.zz if zz else None)
+        limit = self._samples(self.probabilities / tiles, self.readout)
+        return Exact(limit.z, limit.zz if zz else None, limit)
+
+    def _samples(self, counts: np.ndarray, calibration: np.ndarray | None) -> Samples:
+        return replace(
+            Samples.from_table(counts), calibration=calibration, details={"basis": self.basis}
+        )
 
     def tile_z(self) -> np.ndarray:
         """Each tile's Z's before mitigation, ``(steps, tiles, n)``."""
@@ -95,8 +101,7 @@ class Laws(Outcomes[Exact, Samples]):
         return counts
 
     def draw(self, shots: int, seed: np.random.Generator) -> Samples:
-        samples = Samples.from_table(self.counts(shots, seed))
-        return replace(samples, calibration=measured_readout(self.readout, seed))
+        return self._samples(self.counts(shots, seed), measured_readout(self.readout, seed))
 
 
 def measured_readout(readout: np.ndarray | None, rng: np.random.Generator) -> np.ndarray | None:

@@ -7,7 +7,7 @@ from qiskit import QuantumCircuit
 
 from .._progress import track
 from ..simulation import Series, run_shots, trajectory_method
-from ..synthesis import coin_circuit, input_angles, static_circuit
+from ..synthesis import coin_circuit, static_circuit
 from .branches import Branches, mixture
 from .compiled import Compiled
 from .laws import row_generators
@@ -17,9 +17,13 @@ from .samples import Samples
 def literal_samples(compiled: Compiled, series: Series, shots: int, entropy: int) -> Samples:
     """Run each row's circuits. With ``literal="coins"``, an RRR has one with feed-forward."""
     reservoir, tiles = compiled.reservoir, compiled.simulated_tiles
-    inputs, rows, coins = series.inputs, series.rows, compiled.options.literal == "coins"
+    inputs, rows, coins = (
+        series.inputs,
+        series.rows,
+        compiled.options.literal == "coins" and reservoir.is_affine,
+    )
     window = series.window or len(inputs)
-    angles = input_angles(inputs)
+    angles = reservoir.angles(inputs)
 
     @cache
     def circuit(tile: int, branches: Branches) -> tuple[QuantumCircuit, str]:
@@ -38,12 +42,14 @@ def literal_samples(compiled: Compiled, series: Series, shots: int, entropy: int
         results = []
         for branches, (number,) in plan:
             free, method = circuit(tile, branches)
-            bound = free.assign_parameters(angles[row + 1 - free.num_parameters : row + 1])
+            recent = angles[row + 1 - len(branches) : row + 1]
+            used = np.s_[:, 0] if coins else tiles[tile][0].used_angles(len(branches))
+            bound = free.assign_parameters(recent[used])
             results.append(run_shots(bound, method, tiles[tile][1], int(number), rng))
         return results
 
     circuit(0, (0,) * min(window, int(rows[-1]) + 1))  # refuses the longest before any work
-    bits = np.empty((len(rows), shots, reservoir.qubits), dtype=np.uint8)
+    bits = np.empty((len(rows), shots, compiled.bits), dtype=np.uint8)
     served = np.empty((len(rows), shots), dtype=np.int16)
     generators = track(row_generators(entropy, series), "Running circuits", len(rows))
     for step, rng in enumerate(generators):

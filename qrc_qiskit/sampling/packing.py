@@ -12,7 +12,7 @@ import numpy as np
 from .._checks import require_memory
 from ..hardware import BINDING_SECONDS, Program, Workload, repeated
 from ..simulation import Series
-from ..synthesis import calibration_circuit, input_angles, static_circuit
+from ..synthesis import calibration_circuit, static_circuit
 from .branches import Branches, mixture
 from .compiled import Compiled
 from .samples import CALIBRATION_SHOTS, Samples
@@ -63,11 +63,12 @@ def pack(compiled: Compiled, series: Series, shots: int, rng: np.random.Generato
     """The workload that gives each row of a series so many shots."""
     reservoir, tiles, options = compiled.reservoir, compiled.tiles, compiled.options
     inputs, rows, _ = series
-    require_memory("these shots", (24 + 4 * reservoir.qubits) * len(rows) * shots)
+    require_memory("these shots", (24 + 4 * compiled.bits) * len(rows) * shots)
     device, placed = tiles[0].device, [tile.for_hardware() for tile in tiles]
-    width, angles = device.target.num_qubits, input_angles(inputs)
+    width, angles = device.target.num_qubits, reservoir.angles(inputs)
     counts = dict(mixture(reservoir, series, np.full(len(rows), shots), rng.binomial))
-    bound = {key: n for key, n in counts.items() if key and tiles[0].parts.inject is not None}
+    used = {key: np.array([tile.parts.used_angles(len(key)) for tile in tiles]) for key in counts}
+    bound = {key: n for key, n in counts.items() if used[key].any()}
     delay = device.checked_rep_delay(options.rep_delay)
     size = _slot_shots(bound or {(): np.array([shots])}, shots, len(tiles), delay)
 
@@ -85,7 +86,7 @@ def pack(compiled: Compiled, series: Series, shots: int, rng: np.random.Generato
         if branches in bound:
             ends = rows[dealt[:, :, 0]]  # a spare slot repeats the last step
             values = angles[ends[..., None] + np.arange(1 - len(branches), 1)]
-            programs.append(Program(circuit, values.reshape(len(dealt), -1)))
+            programs.append(Program(circuit, values[:, used[branches]]))
         else:
             programs.append(repeated(circuit, len(dealt)))
     for bit in (0, 1) if options.mitigation else ():

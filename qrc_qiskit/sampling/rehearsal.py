@@ -1,6 +1,7 @@
 """A simulated device that takes the very jobs which a real one would be sent."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -51,25 +52,31 @@ class Rehearsal(hardware.ImmediateProvider):
         if "prepared" in role:
             as_one = noise.confusion[list(parts.measured), role["prepared"], 1]
             return rng.random((len(program.values), shots, len(as_one))) < as_one
-        length = len(role["branches"]) if parts.inject is not None else 0
-        angles = program.values[:, tile * length : (tile + 1) * length]
+        length = len(role["branches"])
+        used = np.array([one.used_angles(length) for one, _ in self._compiled.simulated_tiles])
+        angles = np.zeros((len(program.values), *used.shape))
+        angles[:, used] = program.values[:, : used.sum()]
         if self._dynamics is None:
             circuit = static_circuit([(parts, range(parts.width))], role["branches"])
             method = trajectory_method(circuit)
-            bound = map(circuit.assign_parameters, angles)
+            bound = map(circuit.assign_parameters, angles[:, tile, used[tile]])
             return np.array([run_shots(one, method, noise, shots, rng) for one in bound])
-        laws = _laws(self._dynamics[tile], angles)
+        laws = _laws(self._dynamics[tile], angles[:, tile])
         return bit_table(len(parts.measured))[_draw(laws, shots, rng)]
 
 
 def _laws(dynamics: Dynamics, angles: np.ndarray) -> np.ndarray:
-    """The outcome law after each row of angles, from the start state."""
-    bindings, length = angles.shape
-    if not length:
-        return dynamics.engine.laws(dynamics.engine.start[:, None]).T.repeat(bindings, axis=0)
+    """The outcome law after each binding's angles, from the start state."""
+    bindings, length, count = angles.shape
+    if not length:  # an RRR that has just been reinitialised
+        engine: Any = dynamics.probe or dynamics.engine
+        return engine.laws(engine.start[:, None]).T.repeat(bindings, axis=0)
     distinct, which = np.unique(angles, axis=0, return_inverse=True)
-    inputs = np.cos(distinct.ravel() / 2) ** 2
-    return dynamics.outputs(inputs, np.arange(length - 1, len(inputs), length), length, None)[which]
+    inputs, rows = (
+        distinct.reshape(len(distinct) * length, count),
+        np.arange(length - 1, len(distinct) * length, length),
+    )
+    return dynamics.outputs(inputs, rows, length, None, are_angles=True)[which.ravel()]
 
 
 def _draw(laws: np.ndarray, shots: int, rng: np.random.Generator) -> np.ndarray:

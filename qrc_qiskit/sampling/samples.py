@@ -17,6 +17,19 @@ CALIBRATION_SHOTS = 4096
 _BLOCK_NUMBERS = 2**20
 
 
+def variance_of_mean(mean: np.ndarray, mean_square: np.ndarray, shots: int) -> np.ndarray:
+    """That of a mean over shots. One shot has no spread to measure, so its square bounds that."""
+    return (mean_square - mean**2).clip(0) / (shots - 1) if shots > 1 else mean_square
+
+
+def indicators(signs: np.ndarray) -> np.ndarray:
+    """From a shot's Z values ``(..., n)`` to its estimate of each outcome's probability."""
+    found = np.ones((*signs.shape[:-1], 1))
+    for sign in np.moveaxis(signs[..., None], -2, 0):
+        found = np.concatenate([found * (1 + sign) / 2, found * (1 - sign) / 2], axis=-1)
+    return found
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Samples:
     """The shots of each time step. Outcome k of step t was seen ``counts[t, k]`` times.
@@ -26,7 +39,8 @@ class Samples:
         outcomes: Bits, ``(steps, K, n)``; or ``(1, K, n)`` if all steps share one table.
         tile: The tile that served each outcome, ``(steps, K)`` or ``(1, K)``.
         calibration: For mitigation, the mean measured Z of a prepared 0 and 1, ``(tiles, 2, n)``.
-        details: The ``engine``, ``backend``, ``window`` and ``trotter_steps`` that ran.
+        details: The ``engine``, ``backend``, ``window`` and ``trotter_steps`` that ran, and any
+            ``basis``.
         bits: From a device or a rehearsal, each step's raw bits in the order in which its shots
             were returned, ``(steps, shots, n)``. None where only counts were drawn.
         shot_tiles: The tile of each of those shots, ``(steps, shots)``.
@@ -65,7 +79,7 @@ class Samples:
     @cached_property
     def shots(self) -> int:
         """Shots per time step, summed over tiles."""
-        return int(self.counts[0].sum())
+        return round(self.counts[0].sum())
 
     @property
     def qubits(self) -> int:
@@ -81,6 +95,11 @@ class Samples:
     def engine(self) -> str:
         """What produced the shots."""
         return self.details["engine"]
+
+    @property
+    def basis(self) -> str | None:
+        """The Pauli label in which the qubits were measured; None if the outputs were read."""
+        return self.details.get("basis")
 
     @property
     def was_submitted(self) -> bool:
@@ -152,11 +171,23 @@ class Samples:
         return self.mean(lambda values: values)
 
     @cached_property
+    def frequencies(self) -> np.ndarray:
+        """The share of the shots with each outcome, ``(steps, 2**n)``; bit i is column i of ``z``.
+
+        With mitigation they are unbiased estimates of the probabilities, and may be negative.
+        """
+        require_memory("these frequencies", 16 * len(self) * 2.0**self.qubits)
+        if self.calibration is None and self.qubits > 6:  # where a table of indicators is slow
+            steps, size = len(self), 2**self.qubits
+            index = self.outcomes @ (1 << np.arange(self.qubits)) + size * np.arange(steps)[:, None]
+            sums = np.bincount(index.ravel(), self.counts.ravel(), steps * size)
+            return sums.reshape(steps, size) / self.shots
+        return self.mean(indicators, 2**self.qubits)
+
+    @cached_property
     def z_stderr(self) -> np.ndarray:
         """Standard errors of ``z``. With mitigation they include the calibration's own error."""
-        squares = self.mean(np.square)
-        # One shot has no spread to measure; its second moment bounds the variance.
-        variance = (squares - self.z**2).clip(0) / (self.shots - 1) if self.shots > 1 else squares
+        variance = variance_of_mean(self.z, self.mean(np.square), self.shots)
         return np.sqrt(variance + self.calibration_variance)
 
     @property
@@ -267,17 +298,30 @@ class Samples:
 
 @dataclass(frozen=True, eq=False)
 class Exact:
-    """What infinitely many shots would give. ``zz`` is None unless it was asked for."""
+    """What infinitely many shots would give.
+
+    Attributes:
+        z: ``(steps, n)``.
+        zz: ``(steps, n, n)``; None unless it was asked for.
+        limit: Where it was computed, the outcomes' probabilities, as the counts of a single shot.
+    """
 
     z: np.ndarray
     zz: np.ndarray | None = None
+    limit: Samples | None = None
     shots = None
+
+    @property
+    def basis(self) -> str | None:
+        """As for :class:`Samples`."""
+        return None if self.limit is None else self.limit.basis
 
     def __len__(self) -> int:
         return len(self.z)
 
     def __getitem__(self, steps: slice | np.ndarray) -> "Exact":
-        return Exact(self.z[steps], None if self.zz is None else self.zz[steps])
+        parts: Any = (None if one is None else one[steps] for one in (self.z, self.zz, self.limit))
+        return Exact(*parts)
 
 
 Measurement = Samples | Exact

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
+from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit
@@ -21,10 +22,19 @@ _DEPHASE = Kraus([np.diag([1.0, 0.0]), np.diag([0.0, 1.0])]).to_instruction()
 _BELL = np.array([[1, 1, 0, 0], [0, 0, 1, -1], [0, 0, 1, 1], [1, -1, 0, 0]]) / np.sqrt(2)
 
 
+class Ideal(Instruction):
+    """Stands in a circuit for something that is passed through as it is, in place of a matrix."""
+
+    def __init__(self, qubits: int, action: Any) -> None:
+        super().__init__("ideal", qubits, 0, [])
+        self.action = action
+
+
 @dataclass
 class _Group:
     qubits: tuple[int, ...]
     steps: list[tuple[Instruction, tuple[int, ...]]]
+    is_ideal: bool = False
 
 
 def _groups(circuit: QuantumCircuit) -> list[_Group]:
@@ -36,11 +46,17 @@ def _groups(circuit: QuantumCircuit) -> list[_Group]:
             continue
         qubits = tuple(circuit.find_bit(qubit).index for qubit in step.qubits)
         group = latest.get(qubits[0])
-        if group is None or any(latest.get(qubit) is not group for qubit in qubits):
-            group = _Group(qubits, [])
+        is_ideal = isinstance(step.operation, Ideal)
+        is_open = group is not None and not (is_ideal or group.is_ideal)
+        if group is None or not is_open or any(latest.get(q) is not group for q in qubits):
+            group = _Group(qubits, [], is_ideal)
             for qubit in qubits:
                 before = latest.get(qubit)
-                if before is not None and len(before.qubits) == 1:
+                if (
+                    before is not None
+                    and len(before.qubits) == 1
+                    and not (is_ideal or before.is_ideal)
+                ):
                     group.steps += before.steps
                     before.steps = []
                 latest[qubit] = group
@@ -76,14 +92,16 @@ def _paulis(qubits: int) -> np.ndarray:
 def channel_blocks(circuits: Sequence[QuantumCircuit], noise: Noise) -> list[list[Block]]:
     """Each circuit as a sequence of blocks, with its noise, from one exact run of Aer."""
     grouped = [_groups(noise.with_reset_error(circuit)) for circuit in circuits]
-    experiments = [_choi_circuit(group, noise) for groups in grouped for group in groups]
-    if not experiments:
-        return [[] for _ in circuits]
+    experiments = [
+        _choi_circuit(group, noise) for groups in grouped for group in groups if not group.is_ideal
+    ]
     simulator = AerSimulator(method="density_matrix", noise_model=noise.model, fusion_enable=False)
-    result = simulator.run(experiments, shots=1).result()
+    result: Any = experiments and simulator.run(experiments, shots=1).result()
     states = (np.asarray(result.data(index)["density_matrix"]) for index in range(len(experiments)))
 
     def block(group: _Group) -> Block:
+        if group.is_ideal:
+            return group.qubits, group.steps[0][0].action
         paulis, size = _paulis(len(group.qubits)), 2 ** len(group.qubits)
         choi = next(states).reshape((size,) * 4)
         return group.qubits, np.einsum("iajb,pba,qij->pq", choi, paulis, paulis).real

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,12 @@ def bit_table(qubits: int) -> np.ndarray:
     return ((np.arange(2**qubits)[:, None] >> np.arange(qubits)) & 1).astype(np.uint8)
 
 
+# From states, each lane's input and the states' trace, to the next states and the outputs.
+Stepper = Callable[[Any, np.ndarray, float], tuple[Any, np.ndarray]]
+
+
 class Engine(ABC):
-    """The step ``(1 - alpha) (v T0 + (1 - v) T1) + alpha start tr(.)`` on many states at once.
+    """One step on many states at once.
 
     Outside an engine, a batch of Hermitian operators is a real ``(dimension, lanes)`` array whose
     Euclidean norm is the Hilbert-Schmidt norm. ``load`` turns it into the engine's own layout.
@@ -25,7 +30,7 @@ class Engine(ABC):
     trace_row: np.ndarray
     lanes: int  # the batch size that runs best
     stretch = 200  # times the qubits: the fewest steps in a lane that repay repairing its seam
-    tuned_after: float = np.inf  # the number of steps that repays building ``tuned()``
+    is_affine = False
 
     def load(self, vectors: np.ndarray) -> Any:
         """Convert to the engine's layout."""
@@ -40,22 +45,67 @@ class Engine(ABC):
         """Apply one step to operators of the given trace, each lane with its own input."""
 
     @abstractmethod
-    def laws(self, states: Any) -> np.ndarray:
-        """The outcome probabilities, ``(2**qubits, lanes)``."""
+    def stepper(self, table: Any) -> Stepper:
+        """The same step, together with ``table @ laws``, or with the laws if there is no table."""
+
+    @abstractmethod
+    def weights(self, inputs: np.ndarray) -> np.ndarray:
+        """What :meth:`advance` takes for each of a reservoir's inputs."""
+
+    @abstractmethod
+    def weights_of_angles(self, angles: np.ndarray) -> np.ndarray:
+        """The same, from the angles that a circuit is given for those inputs."""
+
+    @abstractmethod
+    def suited(self, weights: np.ndarray, steps: int, rows: int, table: Any) -> "Engine":
+        """The same channel, in the form that is quickest for so many steps and readings."""
 
     @abstractmethod
     def basis_states(self, outcomes: np.ndarray) -> np.ndarray:
         """The vectors of the given bit strings."""
 
+    @abstractmethod
+    def dephased(self) -> "Engine":
+        """What is left when all the qubits are measured in Z between one step and the next."""
+
+
+class AffineEngine(Engine):
+    """The step ``(1 - alpha) (v T0 + (1 - v) T1) + alpha start tr(.)``, read after it."""
+
+    is_affine = True
+    tuned_after: float = np.inf  # the number of steps that repays building ``tuned()``
+
+    @abstractmethod
+    def laws(self, states: Any) -> np.ndarray:
+        """The outcome probabilities, ``(2**qubits, lanes)``."""
+
     def reader(self, table: np.ndarray | None) -> Callable[[Any], np.ndarray]:
         """A function from states to ``table @ laws``, or to the laws if there is no table."""
         return self.laws if table is None else lambda states: table @ self.laws(states)
+
+    def stepper(self, table: np.ndarray | None) -> Stepper:
+        read = self.reader(table)
+
+        def step(states: Any, inputs: np.ndarray, trace: float) -> tuple[Any, np.ndarray]:
+            return (following := self.advance(states, inputs, trace)), read(following)
+
+        return step
+
+    def weights_of_angles(self, angles: np.ndarray) -> np.ndarray:
+        return self.weights(np.cos(angles[:, 0] / 2) ** 2)
+
+    def suited(self, weights: np.ndarray, steps: int, rows: int, table: Any) -> Engine:
+        return self._tuned if steps >= self.tuned_after else self
+
+    @cached_property
+    def _tuned(self) -> Engine:
+        return self.tuned()
 
     def weights(self, inputs: np.ndarray) -> np.ndarray:
         """The weight of T0 for each input. Noise makes it differ from the input."""
         return inputs
 
-    def tuned(self) -> "Engine":
+    def tuned(self) -> Engine:
         """The same channel in a form that is slower to build and faster to run."""
         return self.dense()
 
@@ -71,7 +121,7 @@ class Engine(ABC):
         )
 
     def dephased(self) -> "MatrixEngine":
-        """The classical Markov chain that is left when every step ends in a Z measurement."""
+        """The classical Markov chain that is left, as explicit matrices."""
         size = 2**self.qubits
         at_one, at_zero = np.empty((2, size, size))
         for first in range(0, size, self.lanes):
@@ -83,7 +133,7 @@ class Engine(ABC):
         return MatrixEngine("dephased", at_one, at_zero, start, np.ones(size), np.eye(size))
 
 
-class MatrixEngine(Engine):
+class MatrixEngine(AffineEngine):
     """The step as the matrix ``v at_one + (1 - v) at_zero``."""
 
     def __init__(

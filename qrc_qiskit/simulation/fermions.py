@@ -1,6 +1,6 @@
 """Chains with the ancilla at the end, as free fermions: exact at any width.
 
-In a gauge where the hopping is real, the state is the kernel ``C = c I + sum_j w_j g_j g_j^T``.
+The state is the kernel ``C = c I + sum_j w_j g_j g_j^dag``, which is real without local fields.
 ``c`` is the initial filling, the tap ``g_j`` is where a particle injected j steps ago now is, and
 ``w_j = 1 - v_j - c``. Bit strings are the determinantal point process with kernel C.
 """
@@ -31,19 +31,23 @@ def chain_order(reservoir: Reservoir) -> list[int] | None:
 
 
 def _propagator(reservoir: Reservoir, order: list[int]) -> np.ndarray:
-    """The orthogonal one-particle step: from ancilla and reservoir to the reservoir."""
+    """The one-particle step, from ancilla and reservoir to the reservoir; real if it can be."""
     ptr = reservoir.xy
     assert ptr is not None
-    place = np.argsort(order)
+    place, (before, after) = np.argsort(order), ptr.field_angles
     if ptr.trotter_steps is None:
-        energy, basis = np.linalg.eigh(ptr.couplings + ptr.couplings.T)
-        step = (basis * np.exp(-2j * ptr.time * energy)) @ basis.T
+        energy, basis = np.linalg.eigh(
+            2 * ptr.time * (ptr.couplings + ptr.couplings.T) - np.diag(before + after)
+        )
+        step = (basis * np.exp(-1j * energy)) @ basis.T
     else:
-        step = np.eye(len(order), dtype=complex)
+        step = np.diag(np.exp(1j * before))
         for first, second, angle, _ in ptr.layer:
             stay, hop = math.cos(2 * angle), -1j * math.sin(2 * angle)
             step[[first, second]] = np.array([[stay, hop], [hop, stay]]) @ step[[first, second]]
-        step = np.linalg.matrix_power(step, ptr.trotter_steps)
+        step = np.linalg.matrix_power(np.exp(1j * after)[:, None] * step, ptr.trotter_steps)
+    if ptr.has_local_fields:
+        return step[1:]
     phase = np.where(place % 2, 1j, 1)
     return (phase.conj()[:, None] * step * phase).real[1:]
 
@@ -69,7 +73,7 @@ class FermionChain:
             certain = math.log(_NEGLIGIBLE) / math.log(max(1 - self._alpha, _NEGLIGIBLE))
             longest = min(longest, math.ceil(certain))
         taps, power = self._step[:, :1].T, self._step[:, 1:].T
-        while len(taps) < longest and taps[-1] @ taps[-1] > _NEGLIGIBLE**2:
+        while len(taps) < longest and np.linalg.norm(taps[-1]) > _NEGLIGIBLE:
             taps = np.concatenate([taps, taps[: longest - len(taps)] @ power])
             power = power @ power
         return np.concatenate([self._last[:, :1].T, taps[: longest - 1] @ self._last[:, 1:].T])
@@ -78,7 +82,7 @@ class FermionChain:
         """The Z's, which are a linear filter of the inputs."""
         excess = 1 - self._filling - inputs[: rows[-1] + 1]
         taps = self._taps(min(window or len(excess), len(excess)))
-        response = taps**2 * (1 - self._alpha) ** np.arange(1, len(taps) + 1)[:, None]
+        response = np.abs(taps) ** 2 * (1 - self._alpha) ** np.arange(1, len(taps) + 1)[:, None]
         if len(rows) * len(taps) <= 50 * len(excess):
             padded = np.concatenate([np.zeros(len(taps) - 1), excess])
             recent = np.lib.stride_tricks.sliding_window_view(padded, len(taps))[:, ::-1]
@@ -106,22 +110,24 @@ class FermionChain:
             recent = excess[row::-1][: len(taps)]
             weighted = taps[: len(recent)] * recent[:, None]
             if not self._alpha:
-                yield [(1.0, weighted.T @ taps[: len(recent)])]
+                yield [(1.0, weighted.T @ taps[: len(recent)].conj())]
                 continue
             # One averaged kernel would give the right Z's, but wrong ZZ's.
             kernel, mixture = np.zeros((self.qubits, self.qubits)), []
             for age, tap in enumerate(weighted):
                 mixture.append((self._alpha * (1 - self._alpha) ** age, kernel))
-                kernel = kernel + np.outer(tap, taps[age])
+                kernel = kernel + np.outer(tap, taps[age].conj())
             yield [*mixture, ((1 - self._alpha) ** len(recent), kernel)]
 
     def _running_kernels(self, excess: np.ndarray, rows: np.ndarray) -> Iterator[np.ndarray]:
-        joint, wanted = np.zeros((self.qubits + 1,) * 2), set(rows.tolist())
+        joint, wanted = np.zeros((self.qubits + 1,) * 2, self._step.dtype), set(rows.tolist())
         for time, weight in enumerate(excess):
             joint[0, 0] = weight
-            kernel = self._step @ joint @ self._step.T
+            kernel = self._step @ joint @ self._step.conj().T
             if time in wanted:
-                yield kernel if self._last is self._step else self._last @ joint @ self._last.T
+                yield (
+                    kernel if self._last is self._step else self._last @ joint @ self._last.conj().T
+                )
             joint[1:, 1:] = kernel
 
     def zz(self, inputs: np.ndarray, rows: np.ndarray, window: int | None) -> np.ndarray:
@@ -130,9 +136,9 @@ class FermionChain:
         mixtures = track(self._mixtures(inputs, rows, window), "Simulating", len(rows))
         for matrix, mixture in zip(result, mixtures, strict=True):
             for probability, kernel in mixture:
-                z = 1 - 2 * (self._filling + kernel.diagonal())
+                z = 1 - 2 * (self._filling + kernel.diagonal().real)
                 matrix += np.outer(probability * z, z)
-                matrix -= 4 * probability * kernel * kernel
+                matrix -= 4 * probability * (kernel * kernel.conj()).real
             np.fill_diagonal(matrix, 1)
         return result
 
@@ -165,12 +171,12 @@ def _draw_points(excess: np.ndarray, filling: float, uniforms: np.ndarray) -> np
     batch = max(1, 2**19 // max(1, len(reached) ** 2))
     for first in range(0, len(bits), batch):
         chosen, draws = bits[first : first + batch], uniforms[first : first + batch]
-        factor = np.empty((len(draws), len(reached), len(reached)))
+        factor = np.empty((len(draws), len(reached), len(reached)), kernel.dtype)
         pivots = np.empty((len(draws), len(reached)))
         for done, qubit in enumerate(reached):
-            scaled = factor[:, None, :done, done] / pivots[:, None, :done]
+            scaled = factor[:, None, :done, done].conj() / pivots[:, None, :done]
             column = kernel[done, done:] - (scaled @ factor[:, :done, done:])[:, 0]
-            chosen[:, qubit] = draws[:, qubit] < column[:, 0]
+            chosen[:, qubit] = draws[:, qubit] < column[:, 0].real
             factor[:, done, done:] = column
-            pivots[:, done] = column[:, 0] - ~chosen[:, qubit]
+            pivots[:, done] = column[:, 0].real - ~chosen[:, qubit]
     return bits.view(np.uint8)

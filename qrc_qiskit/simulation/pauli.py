@@ -1,4 +1,4 @@
-"""The general engine: any circuits, with any noise, on states in the Pauli basis."""
+"""The paper's reservoirs as any circuits with any noise, on states in the Pauli basis."""
 
 from functools import reduce
 from typing import Any
@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 from qiskit import QuantumCircuit
 
-from ..synthesis import Parts, input_angles
+from ..reservoirs import input_angles
+from ..synthesis import Parts
 from .blocks import Block, channel_blocks
-from .engine import Engine
+from .engine import AffineEngine
 from .noise import Noise
 from .stepping import Dynamics
 
-_DIAGONAL = np.array([[1.0, 0, 0, 1], [1, 0, 0, -1]]) / np.sqrt(2)  # |0><0| and |1><1|, by row
+DIAGONAL = np.array([[1.0, 0, 0, 1], [1, 0, 0, -1]]) / np.sqrt(2)  # |0><0| and |1><1|, by row
 _PAULIS = np.array([[1, 0, 0, 1], [0, 1, 1, 0], [0, -1j, 1j, 0], [1, 0, 0, -1]]) / np.sqrt(2)
 
 
-def _each_qubit(matrices: list[np.ndarray], vectors: np.ndarray) -> np.ndarray:
+def each_qubit(matrices: list[np.ndarray], vectors: np.ndarray) -> np.ndarray:
     """Apply matrix i to digit i (the least significant first) of each column's index."""
     lanes = after = vectors.shape[1]
     for matrix in matrices:
@@ -25,7 +26,7 @@ def _each_qubit(matrices: list[np.ndarray], vectors: np.ndarray) -> np.ndarray:
     return vectors.reshape(-1, lanes)
 
 
-class PauliEngine(Engine):
+class PauliEngine(AffineEngine):
     """Applies the blocks of a step one by one. Coordinates are ``tr(P rho) / sqrt(2**n)``."""
 
     name = "general"
@@ -42,7 +43,7 @@ class PauliEngine(Engine):
         self.qubits, self._alpha = len(parts.measured), alpha
         self._width, self._measured = parts.width, parts.measured
         self._branches, self._readout, self._injection = branches, readout, injection
-        zeros = reduce(np.kron, [_DIAGONAL[0]] * self.qubits)[:, None]
+        zeros = reduce(np.kron, [DIAGONAL[0]] * self.qubits)[:, None]
         self.start = self._through(prepare, zeros, np.ones(1))[:, 0]
         self.trace_row = np.zeros(4**self.qubits)
         self.trace_row[0] = np.sqrt(2**self.qubits)
@@ -55,7 +56,7 @@ class PauliEngine(Engine):
         lanes = states.shape[1]
         tensor = states.reshape((4,) * self.qubits + (lanes,))
         axes = list(reversed(self._measured))
-        ancilla = _DIAGONAL.T @ np.array([zero, 1 - zero])
+        ancilla = DIAGONAL.T @ np.array([zero, 1 - zero])
         for qubit in sorted(set(range(self._width)) - set(axes)):
             tensor = ancilla.reshape((4,) + (1,) * len(axes) + (-1,)) * tensor
             axes.insert(0, qubit)
@@ -88,16 +89,16 @@ class PauliEngine(Engine):
         return middle + (at_0 - middle) * np.cos(angles) + (at_90 - middle) * np.sin(angles)
 
     def laws(self, states: np.ndarray) -> np.ndarray:
-        return _each_qubit(self._readout, states)
+        return each_qubit(self._readout, states)
 
     def basis_states(self, outcomes: np.ndarray) -> np.ndarray:
         chosen = np.arange(2**self.qubits)[:, None] == outcomes
-        return _each_qubit([_DIAGONAL.T] * self.qubits, chosen.astype(float))
+        return each_qubit([DIAGONAL.T] * self.qubits, chosen.astype(float))
 
     def density_matrices(self, states: np.ndarray) -> np.ndarray:
         """The states as ``(lanes, 2**n, 2**n)`` matrices."""
         count = self.qubits
-        entries = _each_qubit([_PAULIS.T] * count, states).reshape((2,) * 2 * count + (-1,))
+        entries = each_qubit([_PAULIS.T] * count, states).reshape((2,) * 2 * count + (-1,))
         ordered = entries.transpose([2 * count, *range(0, 2 * count, 2), *range(1, 2 * count, 2)])
         return ordered.reshape(-1, 2**count, 2**count)
 
@@ -107,6 +108,7 @@ def circuit_dynamics(alpha: float, parts: Parts, noise: Noise) -> Dynamics:
     steps = [*parts.branches, *([] if parts.last is None else [parts.last])]
     final = QuantumCircuit(parts.width, parts.width)
     final.measure(parts.measured, parts.measured)
+    turned = final if parts.turn is None else parts.turn.compose(final)
     rotations = []
     if parts.inject is not None:
         ancilla, waiting = parts.inject.copy_empty_like(), parts.inject.copy_empty_like()
@@ -115,15 +117,21 @@ def circuit_dynamics(alpha: float, parts: Parts, noise: Noise) -> Dynamics:
         steps = [waiting.compose(step) for step in steps]
         rotations = [ancilla.assign_parameters([angle]) for angle in (0, np.pi / 2, np.pi)]
 
-    prepare, measures, *rest = channel_blocks([parts.prepare, final, *steps, *rotations], noise)
-    readout = [noise.confusion[qubit].T @ _DIAGONAL @ matrix for (qubit,), matrix in measures]
+    prepare, plain, read, *rest = channel_blocks(
+        [parts.prepare, final, turned, *steps, *rotations], noise
+    )
     injection = None
     if rotations:
-        zero = _DIAGONAL[0]
+        zero = DIAGONAL[0]
         injection = np.array([zero @ blocks[0][1] @ zero for blocks in rest[len(steps) :]])
 
-    def engine(branches: list[list[Block]]) -> PauliEngine:
+    def engine(branches: list[list[Block]], measures: list[Block]) -> PauliEngine:
+        by_qubit = {qubit: matrix for (qubit,), matrix in measures}
+        readout = [noise.confusion[q].T @ DIAGONAL @ by_qubit[q] for q in parts.measured]
         return PauliEngine(parts, alpha, prepare, branches, readout, injection)
 
     count = len(parts.branches)
-    return Dynamics(engine(rest[:count]), None if parts.last is None else engine([rest[count]]))
+    if parts.last is None and parts.turn is None:
+        return Dynamics(engine(rest[:count], plain))
+    last = rest[:count] if parts.last is None else [rest[count]]
+    return Dynamics(engine(rest[:count], plain), engine(last, read))

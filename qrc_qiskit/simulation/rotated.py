@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import cossin
 
-from .engine import Engine
+from .engine import AffineEngine, Engine
 
 
 class _Conjugation:
@@ -47,7 +47,7 @@ def _rotate(matrix: np.ndarray, block: np.ndarray) -> np.ndarray:
     return matrix.dot(block.reshape(size, -1)).reshape(-1, size).dot(matrix.T).reshape(block.shape)
 
 
-class RotatedEngine(Engine):
+class RotatedEngine(AffineEngine):
     """The channel of the sector engine ``plain``, from its unitaries and its blocks' members."""
 
     stretch = 700

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..reservoirs import Reservoir, XYEvolution, breadth_first
-from .engine import Engine, MatrixEngine
+from .engine import AffineEngine, Engine, MatrixEngine, bit_table
 
 MAX_SECTOR_QUBITS = 12
 
@@ -34,7 +34,7 @@ def joint_members(qubits: int) -> list[np.ndarray]:
 
 
 def sector_unitaries(ptr: XYEvolution) -> list[np.ndarray]:
-    """The blocks of one step's unitary. The field only adds a phase to each, and is left out."""
+    """The blocks of one step's unitary. A uniform field, a phase to each, is left out."""
     sectors = joint_members(ptr.qubits)
     # Row: a basis state. Column: a state of the same sector. One gate then serves all sectors.
     identity = np.zeros((2 ** (ptr.qubits + 1), max(map(len, sectors))))
@@ -46,27 +46,40 @@ def sector_unitaries(ptr: XYEvolution) -> list[np.ndarray]:
         view = matrix.reshape(-1, 2, 2 ** (high - low - 1), 2, 2**low * matrix.shape[1])
         return view[:, 0, :, 1], view[:, 1, :, 0]
 
+    def energies(angles: Any) -> np.ndarray:
+        """What RZ gates of these angles take from the phase of each basis state."""
+        return (
+            (0.5 - bit_table(ptr.qubits + 1)) @ angles[:, None]
+            if angles.any()
+            else np.zeros((1, 1))
+        )
+
     if ptr.trotter_steps is None:
         hamiltonian = np.zeros_like(identity)
         for edge in ptr.edges:
             sources = exchanged(identity, *edge)[::-1]
             for target, source in zip(exchanged(hamiltonian, *edge), sources, strict=True):
                 target += 2 * ptr.couplings[edge] * source
+        hamiltonian += identity * energies(sum(ptr.field_angles)) / ptr.time
         spectra = (np.linalg.eigh(hamiltonian[states, : len(states)]) for states in sectors)
         return [(basis * np.exp(-1j * ptr.time * energy)) @ basis.T for energy, basis in spectra]
 
-    layer = identity.astype(complex)
+    before, after = (np.exp(-1j * energies(angles)) for angles in ptr.field_angles)
+    layer = identity * before
     for gate in ptr.layer:
         if gate.angle:
             up, down = exchanged(layer, gate.first, gate.second)
             stay, hop = math.cos(2 * gate.angle), -1j * math.sin(2 * gate.angle)
             up[...], down[...] = stay * up + hop * down, hop * up + stay * down
+    layer *= after
     blocks = (layer[states, : len(states)] for states in sectors)
     return [np.linalg.matrix_power(block, ptr.trotter_steps) for block in blocks]
 
 
 def odd_side(ptr: XYEvolution) -> int | None:
-    """One side of a bipartite graph, with a bit for each qubit; None for any other graph."""
+    """One side of a bipartite graph, with a bit for each qubit; None unless a real gauge exists."""
+    if ptr.has_local_fields:
+        return None
     distance = breadth_first(ptr.edges)
     odd = sum(1 << qubit for qubit, steps in distance.items() if steps % 2)
     if any((odd >> first) & 1 == (odd >> second) & 1 for first, second in ptr.edges):
@@ -81,7 +94,7 @@ def _real_gauge(ptr: XYEvolution) -> np.ndarray | None:
     return np.array([1, 1j, -1, -1j])[np.bitwise_count(np.arange(2 << ptr.qubits) & odd) % 4]
 
 
-class SectorEngine(Engine):
+class SectorEngine(AffineEngine):
     """Holds each block as ``(row, lane, column)``, so that either side is one matrix product."""
 
     name = "sectors"

@@ -8,5 +8,5 @@ from .compilation import is_echoed as is_echoed
 from .compilation import require_support as require_support
 from .device import Device as Device
 from .parts import Parts as Parts
-from .parts import input_angles as input_angles
+from .parts import output_of as output_of
 from .parts import reservoir_parts as reservoir_parts

@@ -1,13 +1,15 @@
 """Whole circuits: static ones for devices, and the RRR's form with coins and feed-forward."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
 from qiskit.circuit import ParameterVector
 
-from .parts import Parts, input_angles
+from ..reservoirs import input_angles
+from .parts import Parts
 
 Tile = tuple[Parts, Sequence[int]]
 
@@ -17,27 +19,30 @@ def static_circuit(
 ) -> QuantumCircuit:
     """Copies of a reservoir side by side, each taking one step per entry of ``branches``.
 
-    Parameter ``tile * len(branches) + step`` is the angle of that input. Register ``z`` holds the
-    final bits, tile after tile.
+    The parameters are the ``used_angles`` of each step, tile after tile. Register ``z`` holds the
+    outputs in that order too.
     """
-    first = tiles[0][0]
+    first, size = tiles[0][0], len(tiles[0][0].final)
     mid = ClassicalRegister(len(tiles) * first.width, "mid")
-    z = ClassicalRegister(len(tiles) * len(first.measured), "z")
+    z = ClassicalRegister(len(tiles) * size, "z")
     circuit = QuantumCircuit(QuantumRegister(width or first.width, "q"), mid, z)
-    angles = iter(ParameterVector("theta", len(tiles) * len(branches)))
-    bits = iter(z)
+    used = [parts.used_angles(len(branches)) for parts, _ in tiles]
+    thetas = iter(ParameterVector("theta", int(np.sum(used))))
     for index, (parts, qubits) in enumerate(tiles):
-        scratch = mid[index * parts.width : (index + 1) * parts.width]
+        outputs = z[index * size : (index + 1) * size]
+        bits = mid[index * parts.width : (index + 1) * parts.width] + outputs
         pieces = [parts.prepare]
-        for step, branch in enumerate(branches, start=1):
-            if parts.inject is not None:
-                pieces.append(parts.inject.assign_parameters([next(angles)]))
-            shortened = parts.last is not None and step == len(branches)
-            pieces.append(parts.last if shortened else parts.branches[branch])
-        for piece in pieces:
-            circuit.compose(piece, qubits, scratch, inplace=True, copy=False)
-        for qubit in parts.measured:
-            circuit.measure(qubits[qubit], next(bits))
+        for step, branch in enumerate(branches):
+            own = {angle: next(thetas) for angle in compress(parts.angles, used[index][step])}
+            for piece in parts.step(branch, is_last=step == len(branches) - 1):
+                pieces.append(
+                    piece.assign_parameters(own, strict=False) if piece.parameters else piece
+                )
+        for piece in pieces if parts.turn is None else [*pieces, parts.turn]:
+            circuit.compose(piece, qubits, bits[: piece.num_clbits], inplace=True, copy=False)
+        for qubit, bit in zip(parts.final, outputs, strict=True):
+            if qubit is not None:
+                circuit.measure(qubits[qubit], bit)
     return circuit
 
 
@@ -75,16 +80,18 @@ def coin_circuit(parts: Parts, alpha: float, length: int) -> QuantumCircuit:
         with if_heads(float(input_angles(np.array(alpha)))):
             circuit.reset(parts.measured)
             add(parts.prepare)
+    if parts.turn is not None:
+        add(parts.turn)
     circuit.measure(parts.measured, z)
     return circuit
 
 
 def calibration_circuit(tiles: Sequence[Tile], bit: int, width: int) -> QuantumCircuit:
-    """Prepare ``bit`` on every reservoir qubit and read it into register ``z``."""
+    """Prepare ``bit`` on every qubit that gives an output, and read it into register ``z``."""
     qubits = [tile[qubit] for parts, tile in tiles for qubit in parts.measured]
     z = ClassicalRegister(len(qubits), "z")
     circuit = QuantumCircuit(QuantumRegister(width, "q"), z)
     if bit:
-        circuit.x(qubits)
+        circuit.x(list(dict.fromkeys(qubits)))  # one qubit may give several outputs
     circuit.measure(qubits, z)
     return circuit

@@ -13,7 +13,7 @@ from qiskit.transpiler.passes.routing.algorithms import ApproximateTokenSwapper
 from ..errors import InputError
 from .circuits import Tile
 from .device import FASTER, Device
-from .parts import Parts
+from .parts import Parts, output_of
 from .placement import place
 
 
@@ -34,7 +34,7 @@ class CompiledTile:
     def _submittable(self, piece: QuantumCircuit) -> QuantumCircuit:
         result = piece.copy_empty_like()
         for step in piece.data:
-            if step.name in FASTER:
+            if step.name in FASTER and output_of(piece, step) is None:
                 qubit = self.qubits[piece.find_bit(step.qubits[0]).index]
                 name = self.device.mid_circuit_name(step.name, qubit)
                 step = step.replace(operation=self.device.target.operation_from_name(name))

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit, transpile
-from qiskit.circuit import Parameter
+from qiskit.circuit import CircuitInstruction, Parameter
 from qiskit.circuit.library import StatePreparation
 
-from ..reservoirs import Angle, Operation, Reservoir, StartState
+from ..errors import InputError
+from ..reservoirs import Angle, Operation, Reading, Reservoir, StartState, input_angles
 
 
 @dataclass(frozen=True)
@@ -18,65 +20,113 @@ class Parts:
 
     Attributes:
         prepare: Makes the initial state from ``|0...0>``.
-        inject: Writes its one parameter into the ancilla, qubit 0. None for the user's circuits.
-        branches: The XY evolution, or T0 and T1.
-        last: The evolution that precedes the final measurement, if it is cut short.
-        measured: The reservoir qubits, in the order of the columns of ``z``.
+        inject: Begins each step by resetting qubits, into which it may write inputs.
+        branches: The evolution, or T0 and T1.
+        last: What takes the place of the evolution and the ``closing`` in the step that is read, if
+            it differs. It measures output k into bit ``width + k``, unless ``final`` does.
+        final: For each output, the qubit that is measured at the very end, or None.
+        closing: Ends each step by measuring and resetting qubits.
+        turn: Changes the basis before the final measurement.
+        angles: The parameters of one step, in the order of the reservoir's angles.
     """
 
     prepare: QuantumCircuit
     inject: QuantumCircuit | None
     branches: tuple[QuantumCircuit, ...]
     last: QuantumCircuit | None
-    measured: tuple[int, ...]
+    final: tuple[int | None, ...]
+    closing: QuantumCircuit | None = None
+    turn: QuantumCircuit | None = None
+    angles: tuple[Parameter, ...] = ()
 
     @property
     def width(self) -> int:
         """The number of qubits, ancillas included."""
         return self.prepare.num_qubits
 
+    @cached_property
+    def measured(self) -> tuple[int, ...]:
+        """The qubit from which each output is read, in the order of the columns of ``z``."""
+        sources = dict(enumerate(self.final))
+        if self.last is not None and None in self.final:
+            for step in self.last.data:
+                if (output := output_of(self.last, step)) is not None:
+                    sources[output] = self.last.find_bit(step.qubits[0]).index
+        return tuple(qubit for qubit in sources.values() if qubit is not None)
+
+    def step(self, branch: int = 0, *, is_last: bool = False) -> list[QuantumCircuit]:
+        """The pieces of one step."""
+        rest = (
+            [self.last]
+            if is_last and self.last is not None
+            else [self.branches[branch], self.closing]
+        )
+        return [piece for piece in (self.inject, *rest) if piece is not None]
+
+    def used_angles(self, length: int) -> np.ndarray:
+        """Which angles a circuit of so many steps has as parameters, ``(length, angles)``."""
+        used = np.empty((length, len(self.angles)), dtype=bool)
+        for rows, is_last in ((np.s_[:-1], False), (np.s_[-1:], True)):
+            found = {one for piece in self.step(is_last=is_last) for one in piece.parameters}
+            used[rows] = [angle in found for angle in self.angles]
+        return used
+
     def circuits(self) -> list[QuantumCircuit]:
         """Every piece."""
-        pieces = (self.prepare, self.inject, *self.branches, self.last)
+        pieces = (self.prepare, self.inject, *self.branches, self.last, self.closing, self.turn)
         return [piece for piece in pieces if piece is not None]
 
     def map(self, change: Callable[[QuantumCircuit], QuantumCircuit]) -> "Parts":
         """Apply ``change`` to every piece."""
-        return replace(
-            self,
-            prepare=change(self.prepare),
-            inject=None if self.inject is None else change(self.inject),
-            branches=tuple(map(change, self.branches)),
-            last=None if self.last is None else change(self.last),
-        )
+        single = {
+            name: getattr(self, name) for name in ("prepare", "inject", "last", "closing", "turn")
+        }
+        changed: dict[str, Any] = {
+            name: change(one) for name, one in single.items() if one is not None
+        }
+        return replace(self, branches=tuple(map(change, self.branches)), **changed)
 
 
-def input_angles(inputs: np.ndarray) -> np.ndarray:
-    """The RY angles that leave the ancilla in 0 with probability ``inputs``."""
-    return 2 * np.arccos(np.sqrt(inputs))
+def output_of(piece: QuantumCircuit, step: CircuitInstruction) -> int | None:
+    """The output that an instruction of a piece measures, if it measures one."""
+    place = piece.find_bit(step.clbits[0]).index if step.clbits else -1
+    return place - piece.num_qubits if place >= piece.num_qubits else None
 
 
-def reservoir_parts(reservoir: Reservoir, fraction: float = 1.0, *, on_path: bool = False) -> Parts:
+def reservoir_parts(
+    reservoir: Reservoir, reading: Reading | None = None, *, on_path: bool = False
+) -> Parts:
     """The pieces of a Trotterised reservoir; ``on_path`` lays dense graphs out on a path."""
-    step, angles = reservoir.step(on_path=on_path), [Parameter("angle")]
+    if reservoir.trotter_steps is None:
+        raise InputError("the exact exponential has no gates; set trotter_steps")
+    fraction, basis = reading or Reading()
+    reservoir = reservoir.for_basis(basis)
+    step = reservoir.step(on_path=on_path)
+    angles = tuple(Parameter(f"angle{index}") for index in range(len(reservoir.angle_names)))
 
-    def piece(operations: Sequence[Operation]) -> QuantumCircuit:
-        circuit = QuantumCircuit(step.width, step.width)
-        for name, qubits, values in operations:
-            if name == "measure":
-                circuit.measure(qubits, qubits)
-            elif name == "unitary":
-                circuit.unitary(*values, qubits)
-            else:
-                getattr(circuit, name)(*(_expression(one, angles) for one in values), *qubits)
+    def piece(operations: Sequence[Operation], outputs: int = 0) -> QuantumCircuit:
+        circuit = QuantumCircuit(step.width, step.width + outputs)
+        for one in operations:
+            values = tuple(_expression(value, angles) for value in one.values)
+            if one.name == "measure":
+                values = (step.width + values[0],) if values and outputs else one.qubits
+            one._replace(values=values).append_to(circuit)
         return circuit
 
-    last = None
-    if fraction != 1:
-        last = piece(reservoir.shortened(fraction).step(on_path=on_path).branches[0])
+    read = step if fraction == 1 else reservoir.shortened(fraction).step(on_path=on_path)
+    last = None if fraction == 1 else piece(read.branches[0])
+    final: tuple[int | None, ...] = step.qubits
+    if not reservoir.is_affine:
+        operations, final = read.as_last(basis)
+        last = piece(operations, len(final) * (None in final))
+    inject, closing, turn = (
+        piece(operations) if operations else None
+        for operations in (step.opening, step.closing, step.turn(basis))
+    )
     prepare = _preparation(reservoir.sigma, step.qubits, step.width)
-    inject = piece(step.opening) if step.opening else None
-    return Parts(prepare, inject, tuple(map(piece, step.branches)), last, step.qubits)
+    return Parts(
+        prepare, inject, tuple(map(piece, step.branches)), last, final, closing, turn, angles
+    )
 
 
 def _expression(value: Any, angles: Sequence[Parameter]) -> Any:

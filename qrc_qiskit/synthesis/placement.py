@@ -49,7 +49,7 @@ def _wiring(parts: Parts) -> Wiring:
         sorted(branch.find_bit(qubit).index for qubit in step.qubits)
         for branch in parts.branches
         for step in branch.data
-        if len(step.qubits) == 2
+        if len(step.qubits) == 2 and step.name != "barrier"
     )
     return Counter((first, second) for first, second in pairs)
 

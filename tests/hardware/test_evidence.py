@@ -72,7 +72,7 @@ def true_departure():
         0.7 * qrc.expectations(reservoir, setup.problem.inputs, 2, fraction=fraction)
         + 0.3
         - Sampler(reservoir, "fake_manila", fraction=fraction).exact(setup.problem.inputs, 2).z
-        for reservoir, fraction in setup.design.groups
+        for reservoir, (fraction, _) in setup.design.groups
     ]
     return np.sqrt(np.square(errors).mean())
 

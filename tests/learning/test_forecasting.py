@@ -171,7 +171,9 @@ def test_pairing_tells_apart_what_separate_intervals_cannot():
 
 def share_of(reservoir, window, **options):
     design = learning.Design((reservoir,), (reservoir,), learning.Scaler((0,), (1,)), window)
-    return learning.nonlinear_share(design, **options)
+    return learning.nonlinear_share(
+        learning.ReservoirMap(design, learning.Recipe.parse({"readout": options}))
+    )
 
 
 def test_the_nonlinear_share_of_known_reservoirs():

@@ -12,6 +12,7 @@ from twins import assert_exact, uniform
 import qrc_qiskit as qrc
 from qrc_qiskit import PartialTraceReservoir as PTR
 from qrc_qiskit import RandomReinitReservoir as RRR
+from qrc_qiskit.reservoirs import Reading
 from qrc_qiskit.simulation import dynamics, z_table
 from qrc_qiskit.simulation.stepping import worth_tabulating
 
@@ -74,7 +75,7 @@ def test_long_series_are_right_however_slowly_they_forget(reservoir):
 
 def test_stretches_of_blocks_match_one_sequence():
     reservoir, v = RRR(PTR.random(6, seed=2), 0.05), uniform(2500)
-    engine = dynamics(reservoir).engine
+    engine = dynamics(reservoir)[0].engine
     states, expected = engine.load(engine.start[:, None]), []
     for value in v:
         states = engine.advance(states, np.array([value]))
@@ -139,7 +140,7 @@ def test_fermions_match_the_blocks(window, fraction, alpha):
     ptr = PTR.random(8, list(itertools.pairwise(order)), seed=0, trotter_steps=2)
     reservoir, v = RRR(ptr, alpha) if alpha else ptr, uniform(60)
     assert qrc.engine_name(reservoir) == "fermions"
-    laws = dynamics(reservoir, fraction).outputs(v, np.arange(60), window, None)
+    laws = dynamics(reservoir, [Reading(fraction)])[0].outputs(v, np.arange(60), window, None)
     signs = twins.signs(256)
     assert_exact(qrc.expectations(reservoir, v, window, fraction=fraction), laws @ signs.T)
     assert_exact(
@@ -209,7 +210,7 @@ def test_a_long_series_at_eight_qubits_starts_as_a_short_one():
 def test_tabulated_windows(alpha, fraction):
     reservoir = qrc.RandomReinitReservoir(qrc.PartialTraceReservoir.random(4, seed=0), alpha)
     v = twins.uniform(600)
-    assert worth_tabulating(len(qrc.simulation.dynamics(reservoir).engine.start), 600, 7, 4)
+    assert worth_tabulating(len(qrc.simulation.dynamics(reservoir)[0].engine.start), 600, 7, 4)
     twins.assert_exact(
         qrc.expectations(reservoir, v, 7, fraction=fraction), twins.z(reservoir, v, 7, fraction)
     )

@@ -14,7 +14,7 @@ LINE = qrc.PartialTraceReservoir.random(4, "line", seed=0, trotter_steps=1, trot
 
 
 def workload(sampler, v, shots, window):
-    return protocol_named("window").pack(sampler, Series.of(v, window), shots, 0)
+    return protocol_named("window").pack(sampler, Series.of(sampler.reservoir, v, window), shots, 0)
 
 
 def test_tiles_are_apart_and_avoid_bad_parts():

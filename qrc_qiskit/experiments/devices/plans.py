@@ -56,6 +56,7 @@ def plan_of(setup: Setup, requests: list["hardware.Request"], quote: "hardware.Q
         "qubits": len(placement[0]),
         "tiles": len(placement),
         "placement": placement,
+        "bases": len(setup.design.bases),
         "circuit_sets": len(requests),
         "steps": len(setup.problem.inputs),
         "shots": setup.job.execution.shots,

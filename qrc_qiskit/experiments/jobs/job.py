@@ -6,17 +6,16 @@ from typing import Annotated, Any, Literal, Self
 
 import tomli
 import tomli_w
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from ..._checks import one_of
 from ..._effects import Purpose, Use
-from ..._sections import Automatic, Count, Positive, Section, Shots, Word
+from ..._sections import Automatic, Count, Listed, Positive, Section, Shots, Word, as_word
 from ...data import ReadOptions, parse_task
 from ...errors import InputError
-from ...learning import FRAMINGS, Recipe, execution_of_format_1
+from ...learning import CIRCUIT_KEYS, FRAMINGS, Recipe, execution_of_format_1
 from ...sampling import outline_backend
 
-Listed = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
 Columns = Annotated[list[str | int], Listed]
 Positives = Annotated[list[Positive], Listed, Field(min_length=1)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
@@ -178,6 +177,10 @@ def load_job(path: str | Path) -> Job:
         return str((given if given.exists() and not beside.exists() else beside).resolve())
 
     values = read_toml(path)
+    for section in (part for name, part in values.items() if as_word(name) == "reservoir"):
+        for key in section if isinstance(section, dict) else ():
+            if as_word(key) in CIRCUIT_KEYS and isinstance(section[key], str):
+                section[key] = located(section[key])
     try:
         if _is_resolved_in_format_1(values):
             job = Job.stored(_without_later_defaults(values))

@@ -18,7 +18,7 @@ from ..results.findings import study_findings
 from ..results.of_run import Run
 from ..results.of_study import Study
 from ..results.summaries import run_findings
-from .exports import step_drawing
+from .exports import angle_legend, step_drawing
 
 _MOST_PLOTTED_TARGETS = 4
 
@@ -95,6 +95,7 @@ def run_report(run: Run) -> str:
         targets=range(min(len(source.targets), _MOST_PLOTTED_TARGETS)),
         forecast=forecast,
         circuit=step_drawing(run.setup),
+        legend=angle_legend(run.setup.design.reservoirs[0]),
     )
 
 

@@ -12,6 +12,8 @@ class Plan(Record):
     backend: str
     tiles: int
     jobs: int
+    circuit_sets: int
+    bases: int = 1
     circuit_seconds: float
     qpu_seconds: float
     calibrated_by_jobs: int
@@ -53,7 +55,7 @@ def plan_lines(plan: dict[str, Any]) -> list[str]:
 Plan for {backend}, in estimates:
   qubits      {tiles} tile(s) of {qubits}
   one step    {cz_per_step} CZ at CZ depth {cz_depth_per_step}, per tile
-  circuits    window {window}, depth {depth:,}, {microseconds:.0f} us; {circuit_sets} set(s)
+  circuits    window {window}, depth {depth:,}, {microseconds:.0f} us; {sets}
   shots       {steps:,} steps x {shots:,}, in {executions:,} executions and {jobs} job(s)
   QPU time    {qpu_seconds:,.1f} s{basis}; IBM's formula alone gives {formula_seconds:,.1f} s
   left out    {not_included}
@@ -66,6 +68,7 @@ Plan for {backend}, in estimates:
     )
     words = {
         "microseconds": 1e6 * plan.circuit_seconds,
+        "sets": f"{plan.circuit_sets} set(s)" + f" in {plan.bases} bases" * (plan.bases > 1),
         "basis": f", calibrated by {evidence} billed job(s)" * bool(evidence),
         "delay": 1e6 * plan.rep_delay,
         "savings": savings and f"; {savings}, at an unknown cost in accuracy",

@@ -27,7 +27,7 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
     learner, baselines = reservoir.learner(setup.problem, measured), scores.baseline_learners(setup)
     framing, sampler = scores.final_framing(setup, learner), reservoir.samplers[0]
     controls = diagnosis.controls(setup, noisy=sampler.is_noisy)
-    share, offline = nonlinear_share(design, zz=job.readout.zz), Model.of(learner)
+    share, offline = nonlinear_share(reservoir), Model.of(learner)
     result = RunResult(
         **scores.one_step_scores(setup, learner, framing, baselines, controls),
         error_budget=diagnosis.error_budget(setup, backend, measured, learner.test_nmse),
@@ -38,7 +38,7 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
         window=design.window,
         warmup=offline.warmup,
         trotter_steps=design.reservoirs[0].trotter_steps,
-        qubits=design.sizes[0],
+        qubits=design.reservoirs[0].qubits,
         degree=job.readout.degree,
         nonlinear_share=share,
         linear_in_inputs=None if share is None else share <= _NEARLY_LINEAR,

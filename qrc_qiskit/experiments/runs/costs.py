@@ -20,10 +20,9 @@ from ...learning import (
 )
 from ...sampling import Backend
 from ..jobs.setups import Setup
-from .diagnosis import AGREEMENT_ROWS, DEPHASED_QUBITS
+from .diagnosis import AGREEMENT_ROWS, NOISY_SECONDS, has_dephased_control
 from .folders import counts_path
 
-_NOISY_SECONDS = 60.0  # a report or a plan simulates noise only as far as it takes about this long
 _BASELINES = "the classical baselines: use fewer steps or features"
 _CLOSED_LOOPS = "the forecast's closed loops: use a shorter horizon, or fewer qubits or tiles"
 
@@ -31,7 +30,7 @@ _CLOSED_LOOPS = "the forecast's closed loops: use a shorter horizon, or fewer qu
 def _noise_cost(reservoir: ReservoirMap, rows: int) -> Cost:
     """A diagnostic's simulation of the job under its noise, which is left out if it is slow."""
     cost = measuring_cost(reservoir.changed(shots=None), rows)
-    return cost if cost.seconds < _NOISY_SECONDS else Cost()
+    return cost if cost.seconds < NOISY_SECONDS else Cost()
 
 
 def baselines_cost(setup: Setup) -> Cost:
@@ -54,7 +53,7 @@ def analysis_cost(setup: Setup, backend: Backend | None = None) -> Cost:
         cost += histories * measuring_cost(exact.redesigned(window=None), rows)
         # Under noise, the noiseless control and the tiles' reference read the windows again.
         cost += (1 + is_noisy * (1 + min(1, AGREEMENT_ROWS / rows))) * measuring_cost(exact, rows)
-    for reservoir, _ in design.groups if max(design.sizes) <= DEPHASED_QUBITS else []:
+    for reservoir, _ in design.groups if has_dephased_control(design) else []:
         cost += simulation.dephasing_cost(reservoir, extent_of(exact, rows))
     if is_noisy:
         cost += _noise_cost(fast, rows) + _noise_cost(fast, min(rows, AGREEMENT_ROWS))

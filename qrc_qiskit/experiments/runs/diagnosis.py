@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from ... import simulation
-from ...learning import Learner, Problem, ReservoirMap
-from ...sampling import Backend, Laws, Measurement, Samples
+from ...learning import Design, Learner, Problem, ReservoirMap, measuring_cost
+from ...sampling import Backend, Laws, Measurement, Samples, by_reservoir
 from ..jobs.setups import Setup
 from ..results.of_run import Rung
 
-_NOISY_WORK = 2e9  # rows x window x tiles x 4**width; about a minute
+NOISY_SECONDS = 60.0  # a report or a plan simulates noise only as far as it takes about this long
+_PRICED_ROWS = 10_000
 AGREEMENT_ROWS = 1000
-DEPHASED_QUBITS = 10
+_DEPHASED_BITS = 10
 
 
 def score(reservoir: ReservoirMap, problem: Problem, measured: Sequence[Measurement]) -> float:
@@ -24,12 +25,11 @@ def score(reservoir: ReservoirMap, problem: Problem, measured: Sequence[Measurem
 
 def noisy_rows(setup: Setup, tiles: int) -> int:
     """How many steps can be simulated under device noise in about a minute."""
-    design = setup.design
-    if max(design.sizes) >= simulation.MAX_GENERAL_WIDTH:
+    if max(one.width for one in setup.design.reservoirs) > simulation.MAX_GENERAL_WIDTH:
         return 0
-    # Up to four qubits a step is one small matrix, whatever its gates.
-    each = sum(4 ** (size + 1) if size > 4 else 30 for size in design.sizes)
-    return int(_NOISY_WORK / (each * tiles * (design.window or 1) * len(design.scaler.low)))
+    # A reset error is the simplest way to ask for one noisy tile without loading a device.
+    noisy = setup.reservoir.changed(backend="aer", reset_error=0.5, literal=False, shots=None)
+    return int(NOISY_SECONDS * _PRICED_ROWS / tiles / measuring_cost(noisy, _PRICED_ROWS).seconds)
 
 
 def error_budget(
@@ -101,16 +101,23 @@ def _departure(seen: np.ndarray, simulated: np.ndarray, *, shared: float) -> dic
     }
 
 
+def has_dephased_control(design: Design) -> bool:
+    """Whether a design is small enough for that control."""
+    return design.is_simulable and max(design.sizes) <= _DEPHASED_BITS
+
+
 def controls(setup: Setup, *, noisy: bool) -> dict[str, Learner]:
     """The reservoir when it is dephased after each step and, for a hybrid, its lags alone."""
     design, job, problem, found = setup.design, setup.job, setup.problem, {}
     plain = setup.reservoir.noiseless(job.execution.shots)
-    if max(design.sizes) <= DEPHASED_QUBITS:
-        series = simulation.Series.of(design.scaler(problem.inputs), design.window)
-        rng = np.random.default_rng([job.seed, 2**32])
-        chains = (simulation.dynamics(*group).dephased() for group in design.groups)
-        laws = (Laws(chain.outputs(*series, None)[:, None]) for chain in chains)
-        measured = [one.measured(job.execution.shots, rng, zz=job.readout.zz) for one in laws]
+    if has_dephased_control(design):
+        v, rng = design.scaler(problem.inputs), np.random.default_rng([job.seed, 2**32])
+        measured = []
+        for sets in by_reservoir(plain.samplers):
+            series = simulation.Series.of(sets[0].reservoir, v, design.window)
+            for one, law in zip(sets, sets[0].simulator(sets).dephased().laws(series), strict=True):
+                laws = Laws(law[:, None], None, one.reading.basis)
+                measured.append(laws.measured(job.execution.shots, rng, zz=job.readout.zz))
         found["dephased"] = plain.learner(problem, measured)
         if noisy or job.readout.deploy_shots:  # the run's own score is then no fair comparison
             found["coherent"] = plain.learner(problem)
@@ -121,7 +128,7 @@ def controls(setup: Setup, *, noisy: bool) -> dict[str, Learner]:
 
 
 def tile_agreement(setup: Setup, backend: Backend, samples: Samples) -> list[dict[str, Any]]:
-    """For the first reservoir, each tile's RMS distance from the simulated Z's, before mitigation.
+    """Each tile's RMS distance from the simulated Z's of the first set, before mitigation.
 
     A tile that agrees with the noisy simulation lies at the distance that shots alone give.
     """
@@ -130,8 +137,8 @@ def tile_agreement(setup: Setup, backend: Backend, samples: Samples) -> list[dic
     rows = np.unique(np.linspace(0, len(samples) - 1, count).astype(int))
     v, sampler = design.scaler(setup.problem.inputs), setup.reservoir.simulated(backend).samplers[0]
     references = {}
-    if simulation.engine_name(design.reservoirs[0]):
-        ideal = simulation.expectations(design.reservoirs[0], v, design.window, rows=rows)
+    if simulation.engine_name(design.reservoirs[0], design.bases[0]):
+        ideal = setup.reservoir.noiseless(None).samplers[0].exact(v, design.window, rows).z
         references["from_ideal"] = np.broadcast_to(
             ideal[:, None], (len(rows), samples.tiles, samples.qubits)
         )

@@ -11,6 +11,7 @@ from ..._checks import whole
 from ..._long_work import expect, long_work
 from ..._progress import announce, log
 from ...errors import InputError
+from ...learning import variables_of
 from ...sampling import Backend, Measurement, Samples, resolve_backend
 from ..jobs.job import Job
 from ..jobs.setups import Setup, awaits_device
@@ -118,6 +119,19 @@ def opened(folder: Path) -> tuple[Setup, list[Samples]]:
     return setup, counts
 
 
+def _require_readable(setup: Setup) -> None:
+    """Refuse a readout whose variables the stored shots do not show."""
+    design, observables = setup.design, setup.job.readout.observables
+    if (
+        observables
+        and None in design.bases
+        and not all(one.reads_qubits for one in design.reservoirs)
+    ):
+        raise InputError("this run measured its circuit's own outputs, which show no observable")
+    if observables:
+        variables_of(design.layout, setup.job.readout)
+
+
 def refit(folder: str | Path, out: str | Path, shots: int | None = None, **readout: Any) -> Run:
     """Fit another readout to a run's stored counts, as a new run. No shots are taken.
 
@@ -139,5 +153,6 @@ def refit(folder: str | Path, out: str | Path, shots: int | None = None, **reado
     source: dict[str, Any] = folders.stored_result(Path(folder)) or {}
     kept = {name: source[name] for name in ("hardware_jobs", "calibration_date") if name in source}
     setup = replace(setup, job=job)
+    _require_readable(setup)
     with long_work(analysis_cost(setup, backend)), setup.claim(Path(out), "refit"):
         return finish(setup, backend, counts, Path(out), **kept)

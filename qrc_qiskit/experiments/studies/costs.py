@@ -7,14 +7,13 @@ from pathlib import Path
 from ..._long_work import NEGLIGIBLE_SECONDS, Cost
 from ...learning import (
     draft,
-    extent_of,
     features_cost,
     fitting_cost,
     is_selectable,
     measuring_cost,
     trained_cost,
 )
-from ...sampling import draws_cost, laws_cost
+from ...sampling import draws_cost
 from ..jobs.job import Job
 from ..jobs.setups import Setup
 from ..runs.costs import baselines_cost
@@ -26,7 +25,9 @@ _STUDY = "the study: use fewer seeds, test_steps, qubits or variants, or more wo
 
 def _certifying_cost(setup: Setup) -> Cost:
     """The proof of contraction, which is tried on a task."""
-    seconds = _CERTIFYING_SECONDS.get(setup.design.sizes[0], 0.0) * bool(setup.job.data.task)
+    seconds = _CERTIFYING_SECONDS.get(setup.design.sizes[0], 0.0) * bool(
+        setup.job.data.task and setup.design.ideal[0].is_affine
+    )
     return Cost({"certifying the contraction: use fewer qubits": seconds})
 
 
@@ -47,7 +48,7 @@ def _trial_cost(setup: Setup) -> Cost:
     for one in (reservoir.changed(shots=shots) for shots in counts):
         shots = sets * draws_cost(sampler, rows) if sampler.has_laws else measuring_cost(one, rows)
         cost += shots + features_cost(one, rows)
-    return cost + sets * laws_cost(sampler, extent_of(reservoir, rows))
+    return cost + sampler.has_laws * measuring_cost(reservoir.changed(shots=None), rows)
 
 
 def study_cost(

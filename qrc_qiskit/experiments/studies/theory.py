@@ -3,6 +3,8 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from ... import bounds, pac
 from ..._checks import one_of
 from ..._long_work import expect, long_work
@@ -17,6 +19,7 @@ from .costs import bound_cost
 _DIAGNOSED_QUBITS = 6
 _CURVE_STEPS = 30
 _GHOSTS = 500
+_CAPACITIES = ("shots", "memory", "nonlinear", "short_term_memory", "parity")
 
 
 def loss_of(job: Job) -> bounds.Loss:
@@ -36,6 +39,8 @@ def _readouts(job: Job, qubits: int) -> bounds.ReadoutClass:
 def printed_bound(job: Job, qubits: int, steps: int) -> float | None:
     """The number of Appendix L as printed, for the paper's class and domain. It is not a bound."""
     settings = job.reservoir
+    if "domain" in settings.unread_keys() or not np.isscalar(settings.field):
+        return None  # the appendix has no class that holds such a reservoir
     data = job.data.task and bounds.task_model(
         job.data.task, settings.model_copy(update={"domain": "paper"}).input_domain
     )
@@ -132,7 +137,7 @@ def reservoir_diagnostics(setup: Setup, shots: list[int | None]) -> dict[str, An
     job, reservoir, window = setup.job, setup.design.reservoirs[0], setup.design.window
     if engine_name(reservoir) is None or reservoir.qubits > _DIAGNOSED_QUBITS:
         return {}
-    domain, readouts = job.reservoir.input_domain, _readouts(job, reservoir.qubits)
+    domain, readouts = job.reservoir.input_domain, _readouts(job, reservoir.outputs)
     options: dict[str, Any] = {
         "window": window,
         "input_range": domain,
@@ -145,12 +150,12 @@ def reservoir_diagnostics(setup: Setup, shots: list[int | None]) -> dict[str, An
     }
     forms = (bounds.ReservoirClass(0, size=1, form=form) for form in ("sharp", "printed"))
     limits = {one.form: bounds.rademacher_constant(one, readouts) / _GHOSTS**0.5 for one in forms}
-    found = capacities(reservoir, shots, window=window, seed=job.seed)
+    found = capacities(
+        reservoir, shots, window=window, seed=job.seed, virtual_nodes=setup.design.virtual_nodes
+    )
     return {
         "rademacher": {"samples": _GHOSTS, **estimates, **limits},
-        "capacities": [
-            {"shots": c.shots, "memory": c.memory, "nonlinear": c.nonlinear} for c in found
-        ],
+        "capacities": [{name: getattr(one, name) for name in _CAPACITIES} for one in found],
         "floors": list(
             map(asdict, pac.memory_floors(reservoir, range(13), domain, job.study.delta))
         ),

@@ -34,8 +34,7 @@ def _measurer(
     if not all(one.has_laws for one in reservoir.samplers):
         inputs = problem.inputs
         return lambda n: reservoir.changed(shots=n).measure(inputs, seed=int(rng.integers(2**62)))
-    v, window = reservoir.scaler(problem.inputs), setup.design.window
-    laws = [one.laws(v, window) for one in reservoir.samplers]
+    laws = reservoir.outcomes(problem.inputs)
     return lambda shots: [one.measured(shots, rng, zz=reservoir.readout.zz) for one in laws]
 
 

@@ -15,12 +15,21 @@ from ..._long_work import Cost, expect, long_work
 from ..._progress import log, track
 from ..._sections import MAX_SHOTS
 from ...reservoirs import Reservoir, check_reservoir
-from ...sampling import Sampler, choose_window, measure, resolve_backend, trotter_cost, trotterised
+from ...sampling import (
+    Sampler,
+    choose_window,
+    measure,
+    resolve_backend,
+    sampling_cost,
+    trotter_cost,
+    trotterised,
+)
 from ...simulation import USUAL_WINDOW, Extent
 from .linear_memory import FALSE_ALARM, LinearMemory
 
 _LEAST_DELAYS, _MOST_DELAYS = 12, 20_000
 _STEPS_PER_DELAY = 5
+_MOST_PARITY_BITS = 24
 _USUAL_STEPS = (5000, 20_000, 80_000)
 _UNASKED_SECONDS = 15  # on the reference machine, so that every machine gives the same answer
 _MOST_PRODUCTS = 3000  # of each degree, unless the least delays give more
@@ -31,20 +40,34 @@ _PRODUCTS = "the non-linear capacities: use fewer delays or steps, or a lower de
 
 @dataclass(frozen=True)
 class Capacity:
-    """What a linear readout of the Z's recovers of i.i.d. uniform inputs; at most n in total.
+    """What a linear readout of the Z's recovers of i.i.d. inputs; at most one for each Z in total.
 
     Attributes:
         shots: None for exact expectations.
-        by_delay: The squared correlation with the input so many steps ago, from 0 until the
-            memory is exhausted.
+        by_delay: For uniform inputs, the squared correlation with the input so many steps ago,
+            from 0 until the memory is exhausted.
         by_degree: The summed capacities for products of Legendre polynomials, from degree 1.
         cut_short: A sentence for each limit that ended a sum early, which is then too low.
+        bits_by_delay: For random bits, the squared correlation with the bit so many steps ago.
+        parity_by_delay: That with the parity of the latest bit and so many before it, from 0.
     """
 
     shots: int | None
     by_delay: list[float]
     by_degree: list[float]
     cut_short: tuple[str, ...] = ()
+    bits_by_delay: Sequence[float] = ()
+    parity_by_delay: Sequence[float] = ()
+
+    @property
+    def short_term_memory(self) -> float:
+        """The short-term-memory capacity on random bits, summed from delay 0."""
+        return sum(self.bits_by_delay)
+
+    @property
+    def parity(self) -> float:
+        """The parity capacity on random bits. Its sum begins with the latest bit alone."""
+        return sum(self.parity_by_delay)
 
     @property
     def memory(self) -> float:
@@ -68,6 +91,7 @@ def capacities(
     window: int | None = None,
     backend: Any = "numpy",
     seed: int = 0,
+    virtual_nodes: int = 1,
 ) -> list[Capacity]:
     """Estimate the capacities at each shot count, in simulation and corrected for chance.
 
@@ -75,7 +99,8 @@ def capacities(
     is unlikely to explain it. If a limit ends a sum early, a warning and ``cut_short`` say so.
 
     Args:
-        reservoir: A PTR or an RRR.
+        reservoir: Any reservoir whose parameters have values. Its inputs lie in [0, 1]; one with
+            several gets the same value in each.
         shots: The shots per step of each result; None for exact expectations.
         steps: The length of the random series. Linear memory is followed for a fifth of it. By
             default it is 5000, and grows to 80,000 while memory is left and the work stays short.
@@ -86,6 +111,7 @@ def capacities(
             must run the circuits shot by shot: there it is chosen as in ``sample``.
         backend: As in ``sample``. A device is simulated from its calibration.
         seed: Fixes the inputs and the shots.
+        virtual_nodes: Read the Z's at this many equal fractions of each evolution.
 
     Returns:
         One result for each entry of ``shots``.
@@ -95,8 +121,10 @@ def capacities(
         LimitError: For a reservoir that no engine holds, or work of over an hour without consent.
     """
     check_reservoir(reservoir)
+    nodes = whole("virtual_nodes", virtual_nodes, 1, 100)
+    features = nodes * reservoir.outputs
     degree, lengths = whole("degree", degree, 1, 5), _USUAL_STEPS if steps is None else (steps,)
-    steps = whole("steps", lengths[0], 10 * (reservoir.qubits + 2))
+    steps = whole("steps", lengths[0], 10 * (features + 2))
     delays = (
         None if delays is None else whole(f"delays, in {steps:,} steps,", delays, 1, steps // 2)
     )
@@ -106,16 +134,18 @@ def capacities(
     reaches = {
         d: min(delays or _reach(d), window or steps, steps // 2) for d in range(2, degree + 1)
     }
-    require_memory("these capacities", 8 * steps * (4 * len(shots) * reservoir.qubits + 20))
-    sampler = Sampler(reservoir, resolve_backend(backend).simulated())
-    expect(_cost(sampler, shots, _extent(steps, window, delays), reaches))
+    require_memory("these capacities", 8 * steps * (4 * len(shots) * features + 20))
+    backend = resolve_backend(backend).simulated()
+    samplers = [Sampler(reservoir, backend, None, node / nodes) for node in range(nodes, 0, -1)]
+    expect(_cost(samplers, shots, _extent(steps, window, delays), reaches))
 
     for length in lengths:
         extent = _extent(length, window, delays)
-        if length > steps and _cost(sampler, shots, extent, reaches).seconds > _UNASKED_SECONDS:
+        if length > steps and _cost(samplers, shots, extent, reaches).seconds > _UNASKED_SECONDS:
             break
         followed = _followed(length, window, delays)
-        inputs, measured = _measured(sampler, shots, extent, np.random.default_rng(seed))
+        inputs = (rng := np.random.default_rng(seed)).random(length)
+        measured = _measured(samplers, shots, inputs, extent, rng)
         memories = [LinearMemory(inputs, z, followed) for z in measured]
         is_open = [
             followed < (window or math.inf) and one.may_go_on(_NOTICEABLE) for one in memories
@@ -123,6 +153,11 @@ def capacities(
         if delays or not any(is_open):
             break
     products = {d: _product_capacities(inputs, memories, d, reaches) for d in reaches}
+    bits = rng.integers(2, size=length).astype(float)
+    of_bits = [
+        LinearMemory(bits, z, followed) for z in _measured(samplers, shots, bits, extent, rng)
+    ]
+    longest = min(delays or _MOST_PARITY_BITS, window or length, length // 2)
 
     def summed(index: int, memory: LinearMemory) -> Capacity:
         kept = delays or max(_LEAST_DELAYS, memory.horizon)
@@ -136,9 +171,12 @@ def capacities(
             by_degree.append(float(by_age.sum()))
             if reach < (window or math.inf) and by_age[reach * 3 // 4 :].sum() > _NOTICEABLE / 2:
                 cuts.append(f"Products of degree {d} go on past {reach} delays; raise delays.")
-        return Capacity(
-            shots[index], by_delay.tolist(), [float(by_delay.sum()), *by_degree], tuple(cuts)
-        )
+        binary, parities = of_bits[index], _parity_capacities(bits, of_bits[index], longest)
+        if longest < (window or math.inf) and parities[-1] > _NOTICEABLE:
+            cuts.append(f"Parities go on past {longest} bits; raise delays.")
+        recalled = binary.by_delay[: delays or max(_LEAST_DELAYS, binary.horizon)].tolist()
+        degrees = [float(by_delay.sum()), *by_degree]
+        return Capacity(shots[index], by_delay.tolist(), degrees, tuple(cuts), recalled, parities)
 
     found = [summed(*pair) for pair in enumerate(memories)]
     for cut in dict.fromkeys(cut for capacity in found for cut in capacity.cut_short):
@@ -159,18 +197,34 @@ def _extent(steps: int, window: int | None, delays: int | None) -> Extent:
 
 
 def _measured(
-    sampler: Sampler, shots: Sequence[int | None], extent: Extent, rng: np.random.Generator
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Random inputs, and the Z's after them at each shot count."""
+    samplers: list[Sampler],
+    shots: Sequence[int | None],
+    inputs: np.ndarray,
+    extent: Extent,
+    rng: np.random.Generator,
+) -> list[np.ndarray]:
+    """The Z's after the inputs, at each shot count."""
     # The series goes round in a circle, which makes every delayed input a rotation of the same one.
-    inputs, lead, window = rng.random(extent.rows), extent.length - extent.rows, extent.window
+    (first, *_), lead, window = samplers, extent.length - extent.rows, extent.window
     v, rows = inputs[np.arange(-lead, extent.rows) % extent.rows], np.arange(lead, extent.length)
-    if sampler.backend.runs_gates:
-        sampler = Sampler(trotterised(sampler.reservoir, v, window), sampler.backend)
-    if window is None and sampler.engine == "trajectories":
-        window = choose_window(sampler.reservoir, v)
-    runs = (measure([sampler], v, one, window, [rng], rows)[0] for one in track(shots, "Measuring"))
-    return inputs, [run.z for run in runs]
+    v = first.reservoir.in_every_column(v)
+    if first.backend.runs_gates:
+        reservoir = trotterised(first.reservoir, v, window)
+        samplers = [Sampler(reservoir, first.backend, None, *one.reading) for one in samplers]
+    if window is None and samplers[0].engine == "trajectories":
+        window = choose_window(samplers[0].reservoir, v)
+    runs = (
+        measure(samplers, v, one, window, [rng] * len(samplers), rows)
+        for one in track(shots, "Measuring")
+    )
+    return [np.hstack([node.z for node in run]) for run in runs]
+
+
+def _parity_capacities(bits: np.ndarray, memory: LinearMemory, longest: int) -> list[float]:
+    """For the parity of the latest 1 to ``longest`` bits."""
+    signs = np.cumprod([np.roll(1 - 2 * bits, delay) for delay in range(longest)], axis=0)[1:]
+    found = _beyond_luck(_unit_rows(signs), memory, FALSE_ALARM / longest)
+    return [float(memory.by_delay[0]), *found.tolist()]
 
 
 def _product_count(reach: int, degree: int) -> int:
@@ -183,13 +237,17 @@ def _reach(degree: int) -> int:
 
 
 def _cost(
-    sampler: Sampler, shots: Sequence[int | None], extent: Extent, reaches: dict[int, int]
+    samplers: list[Sampler], shots: Sequence[int | None], extent: Extent, reaches: dict[int, int]
 ) -> Cost:
+    sampler = samplers[0]
     if extent.window is None and sampler.engine == "trajectories":
         extent = Extent(extent.rows, extent.length, USUAL_WINDOW)
     products = sum(_product_count(reach, degree) for degree, reach in reaches.items())
-    each = 1e-5 + extent.rows * (4e-9 + 1e-10 * len(shots) * sampler.reservoir.qubits)
-    cost = sum((sampler.cost(extent, one) for one in shots), Cost({_PRODUCTS: products * each}))
+    each = 1e-5 + extent.rows * (4e-9 + 1e-10 * len(shots) * len(samplers) * sampler.bits)
+    cost = sum(
+        (2 * sampling_cost(samplers, extent, one) for one in shots),
+        Cost({_PRODUCTS: products * each}),
+    )
     if sampler.reservoir.trotter_steps is None and sampler.backend.runs_gates:
         cost += trotter_cost(sampler.reservoir, extent)
     return cost
@@ -212,12 +270,16 @@ def _product_capacities(
         for target, word in zip(targets, block, strict=True):
             for delay, order in Counter(word).items():
                 target *= legendre[order, steps - delay : 2 * steps - delay]
-        targets -= targets.mean(axis=1, keepdims=True)
-        targets /= np.linalg.norm(targets, axis=1, keepdims=True)
+        targets = _unit_rows(targets)
         for sums, memory in zip(by_age, memories, strict=True):
             found = _beyond_luck(targets, memory, false_alarm)
             sums += np.bincount([word[-1] for word in block], found, reach)
     return by_age
+
+
+def _unit_rows(targets: np.ndarray) -> np.ndarray:
+    targets -= targets.mean(axis=1, keepdims=True)
+    return targets / np.linalg.norm(targets, axis=1, keepdims=True)
 
 
 def _beyond_luck(targets: np.ndarray, memory: LinearMemory, false_alarm: float) -> np.ndarray:

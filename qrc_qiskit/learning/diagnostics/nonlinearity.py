@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ...sampling import Sampler
 from ...simulation import engine_name
-from ..pipeline.design import Design
+from ..pipeline.reservoir_map import ReservoirMap
 from ..readouts.features import lagged
 
 _ROWS = 2000
@@ -12,38 +11,35 @@ _ROWS_IF_DEAR = 300
 _ROWS_PER_WEIGHT = 5
 
 
-def nonlinear_share(design: Design, *, zz: bool = False) -> float | None:
+def nonlinear_share(reservoir: ReservoirMap) -> float | None:
     """The share of the measured values' variance that no linear filter of the inputs explains.
 
     The reservoirs run without noise or shots, over their window, on independent inputs that are
     uniform over their domain. The share is therefore theirs, whatever the series.
 
     Args:
-        design: The reservoirs and their window.
-        zz: Whether ZZ's are measured beside the Z's.
+        reservoir: The reservoirs, their window, and what the readout reads of them.
 
     Returns:
         From 0 to 1, corrected for what a fit explains by luck; None if no exact engine holds them.
     """
-    engines, columns = set(map(engine_name, design.reservoirs)), len(design.scaler.low)
+    design, readout, columns = reservoir.design, reservoir.readout, len(reservoir.scaler.low)
+    engines = {engine_name(one, basis) for one, (_, basis) in design.groups}
     if None in engines or design.window is None:
         return None
-    if engines == {"fermions"} and not zz:
+    if engines == {"fermions"} and not (readout.zz or readout.needs_laws):
         return 0.0  # a chain's Z's are linear, at any width
+    if readout.needs_laws and not reservoir.noiseless(None).samplers[0].has_laws:
+        return None
     weights = design.window * columns + 1
-    count = max(_ROWS if max(design.sizes) <= 6 else _ROWS_IF_DEAR, _ROWS_PER_WEIGHT * weights)
-    low, high = design.scaler.domain
-    inputs = np.random.default_rng(0).uniform(low, high, (count + design.window, columns))
+    count = max(_ROWS if design.qubits <= 6 else _ROWS_IF_DEAR, _ROWS_PER_WEIGHT * weights)
+    inputs = np.random.default_rng(0).uniform(
+        design.scaler.low, design.scaler.high, (count + design.window, columns)
+    )
     rows = design.window + np.arange(count)
-    parts: list[np.ndarray] = []
-    for reservoir, fraction in design.groups:
-        exact = Sampler(reservoir, "numpy", fraction=fraction).exact(
-            inputs, design.window, rows, zz=zz
-        )
-        parts += [exact.z] if exact.zz is None else [exact.z, exact.zz.reshape(count, -1) / 2**0.5]
     values, past = (
         table - table.mean(axis=0)
-        for table in (np.hstack(parts), lagged(inputs, rows, design.window))
+        for table in (reservoir.variables(inputs, rows), lagged(inputs, rows, design.window))
     )
     if np.abs(values).max() < 1e-9:
         return 0.0

@@ -17,6 +17,7 @@ from ...sampling import Exact, Samples
 from ..pipeline.learners import Learner
 from ..readouts.features import feature_count, quantum_features
 from ..readouts.shot_noise import ShotNoise
+from ..readouts.variables import layout_of
 from ..settings import ReadoutSettings, require_shots
 from .pilot_fit import FOLDS, PilotFit
 from .planner_answers import Allocation, Prediction, ShotsNeeded
@@ -39,9 +40,13 @@ class ShotPlanner:
         zz: Whether ZZ's are features.
         classical: Further features without shot noise, ``(steps, count)``.
         exact: The same steps' Z's without shot noise, which make high shot counts as well known as
-            low ones. By default they are taken from simulated ``samples`` that have them, unless
-            ``zz`` is set. False uses the shots alone, as on a device. Otherwise give what
-            ``expectations`` or ``Sampler.exact`` returns; a list for several reservoirs.
+            low ones. By default they are taken from simulated ``samples`` that have them, if the
+            Z's are the variables and ``zz`` is not set. False uses the shots alone, as on a device.
+            Otherwise give what ``expectations`` or ``Sampler.exact`` returns; a list for several
+            reservoirs.
+        observables: Pauli labels to read in place of the Z's, from the ``samples`` of
+            ``sample_observables``.
+        frequencies: Whether the outcomes' frequencies take the place of the Z's.
 
     Raises:
         InputError: If the pilot has too few steps or shots, or its parts do not fit together.
@@ -56,9 +61,13 @@ class ShotPlanner:
         zz: bool = False,
         classical: np.ndarray | None = None,
         exact: Any = None,
+        observables: Any = None,
+        frequencies: bool = False,
     ) -> None:
         measured = [samples] if isinstance(samples, Samples) else list(samples)
-        readout = ReadoutSettings.parse({"degree": degree, "zz": zz})
+        readout = ReadoutSettings.parse(
+            {"degree": degree, "zz": zz, "observables": observables, "frequencies": frequencies}
+        )
         self._degree, self._targets = degree, as_columns("targets", targets)
         self._features = quantum_features(measured, readout)
         self._quantum = self._features.shape[1]
@@ -81,7 +90,7 @@ class ShotPlanner:
         fitted = self._features.copy()
         if exact is None:
             known = [group.exact_z for group in measured]
-            exact = False if zz or any(z is None for z in known) else known
+            exact = False if zz or readout.needs_laws or any(z is None for z in known) else known
         if exact is not False:
             fitted[:, : self._quantum] = quantum_features(_checked(exact, measured, zz), readout)
         self._fit = PilotFit(fitted, self._targets, self._noise, is_exact=exact is not False)
@@ -94,12 +103,13 @@ class ShotPlanner:
         readout, seen = learner.fitter.settings, learner.seen
         if readout.box or readout.kind == "multiplexed":
             raise InputError("the planner covers free linear and polynomial readouts")
-        sizes = [group.qubits for group in samples]
+        layout = layout_of(samples)
         lags = learner.features[
-            seen, feature_count(sizes, readout.model_copy(update={"lags": 0})) :
+            seen, feature_count(layout, readout.model_copy(update={"lags": 0})) :
         ]
         pilot = [group[seen] for group in samples], learner.problem.targets[seen]
-        return cls(*pilot, readout.degree, zz=readout.zz, classical=lags, exact=exact)
+        read = readout.model_dump(include={"degree", "zz", "observables", "frequencies"})
+        return cls(*pilot, classical=lags, exact=exact, **read)
 
     def predict_range(self, shots: float | None, train_steps: int | None = None) -> Prediction:
         """The expected NMSE on fresh data, with the range that the pilot leaves open.

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..pipeline.model import Model
+from ..settings import BY_KIND
 from .base import FITTED, ReservoirEstimator
 from .classifier import QRCClassifier
 from .parameters import KEYS
@@ -57,10 +58,11 @@ def _unfitted(model: Model) -> ReservoirEstimator:
         del values["degree"]  # it came with the kind, and must not outlast it
     if values.get("input_range") is not None:
         values["input_range"] = tuple(values["input_range"])
-    if labels.get("given") or recipe.reservoir.couplings:
+    values |= {key: "auto" for key in BY_KIND if key not in recipe.reservoir.chosen()}
+    if (beyond := recipe.reservoir.chosen() - KEYS.keys()) or labels.get("given"):
         values["reservoir"] = list(model.design.ideal)
-    if recipe.reservoir.couplings:
-        del values["topology"]  # nothing was drawn, so it was never checked
+    if beyond:  # only a job can describe it, so what would describe a drawn one was never checked
+        del values["kind"], values["topology"], values["field"]
     estimator = kind(**values)
     # The regressor's default readout has the features of the multiplexed one that it replaces.
     defaults = kind().get_params() | {"readout": QRCRegressor.readout}

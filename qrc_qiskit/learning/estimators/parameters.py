@@ -10,7 +10,7 @@ from ..._effects import Purpose, Use, refuse, without_effect
 from ..._sections import Section
 from ...reservoirs import Reservoir, check_reservoir
 from ..recipes import Recipe
-from ..settings import ExecutionSettings, ReadoutSettings, ReservoirSettings, Settings
+from ..settings import BY_KIND, ExecutionSettings, ReadoutSettings, ReservoirSettings, Settings
 
 _SECTIONS: dict[str, type[Section]] = {
     "reservoir": ReservoirSettings,
@@ -31,8 +31,9 @@ class _OwnParameters(BaseEstimator):
     """The parameters that no job file has.
 
     Attributes:
-        reservoir: Your own reservoir, or a list of independent ones, in place of a search. The
-            parameters that describe a drawn one must then agree with it, or keep their defaults.
+        reservoir: Your own reservoir, or a list of independent ones, in place of a drawn one.
+            Any free parameters that it has are searched. The parameters that describe a drawn one
+            must agree with it, or keep their defaults.
         input_range: The inputs' (lowest, highest) value, if known. None takes their extremes.
     """
 
@@ -42,7 +43,10 @@ class _OwnParameters(BaseEstimator):
 
 _Declared: Any = make_dataclass(
     "_Declared",
-    [(name, Any, _SECTIONS[section].default_of(key)) for name, (section, key) in KEYS.items()],
+    [
+        (name, Any, "auto" if key in BY_KIND else _SECTIONS[section].default_of(key))
+        for name, (section, key) in KEYS.items()
+    ],
     bases=(_OwnParameters,),
     eq=False,
     repr=False,
@@ -67,10 +71,17 @@ class Parameters(_Declared):
             check_reservoir(reservoir)
         return list(listed)
 
+    def _searches(self, recipe: Recipe) -> bool:
+        """Whether reservoirs are drawn and compared."""
+        use = self._use(recipe)
+        return recipe.reservoir.search > 0 and (use.draws_parameters or not use.supplied)
+
     def _as_recipe(self) -> Recipe:
         sections: dict[str, dict[str, Any]] = {section: {} for section in _SECTIONS}
         for name, (section, key) in KEYS.items():
             sections[section][key] = getattr(self, name)
+        if any(one.kind == self.kind and not one.is_affine for one in self._supplied()):
+            del sections["reservoir"]["kind"]  # it only repeats what the reservoir is
         return Recipe.unchecked(sections.pop("") | sections)
 
     def _use(self, recipe: Recipe) -> Use:
@@ -93,6 +104,7 @@ class Parameters(_Declared):
         """The checked settings of a fit."""
         refuse(self._without_effect())
         recipe = self._as_recipe()
-        if supplied := self._supplied():  # the kind decides the paper's input domain
+        supplied = self._supplied()
+        if supplied and supplied[0].is_affine:  # the kind decides the paper's input domain
             return recipe.changed(reservoir={"kind": supplied[0].kind})
         return recipe

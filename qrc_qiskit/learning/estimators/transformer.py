@@ -55,7 +55,7 @@ class ReservoirFeatures(TransformerMixin, ReservoirEstimator):
             InputError: For bad data, a bad parameter, or one without effect.
         """
         recipe, (inputs,) = self._recipe(), self._new_inputs([X])
-        supervised = recipe.reservoir.search > 0 and not self._supplied()
+        supervised = self._searches(recipe)
         targets = as_columns("y", y) if supervised and y is not None else inputs
         if supervised and (y is None or len(targets) != len(inputs)):
             raise InputError("a search needs y, with one target for each row of X")
@@ -87,10 +87,10 @@ class ReservoirFeatures(TransformerMixin, ReservoirEstimator):
             input_features: The inputs' names, which are only checked against those of the fit.
 
         Returns:
-            Names such as ``z0`` and ``z0*z1``.
+            Names such as ``z0`` and ``z0*z1``, an observable's label, or ``p01`` for a frequency.
         """
         check_is_fitted(self)
         with as_input_errors():
             columns = len(_check_feature_names_in(self, input_features))
-        names = feature_names(self.model_.design.sizes, self.model_.recipe.readout, columns)
+        names = feature_names(self.model_.design.layout, self.model_.recipe.readout, columns)
         return np.array(names, dtype=object)

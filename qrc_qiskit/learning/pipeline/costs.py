@@ -9,7 +9,7 @@ from dataclasses import replace
 from ... import sampling, simulation
 from ..._long_work import Cost
 from ...reservoirs import Reservoir
-from ...sampling import resolve_backend
+from ...sampling import resolve_backend, sampling_cost
 from ...simulation import USUAL_WINDOW, Extent
 from ..recipes import Recipe
 from ..series.scaling import Scaler
@@ -31,14 +31,15 @@ def draft(recipe: Recipe, columns: int, given: Sequence[Reservoir] | None = None
 
 def extent_of(reservoir: ReservoirMap, rows: int, calls: int = 1) -> Extent:
     """The steps behind so many rows."""
-    return Extent.of_steps(rows, len(reservoir.scaler.low), reservoir.design.window, calls)
+    return Extent.of_steps(
+        reservoir.design.ideal[0], (rows, len(reservoir.scaler.low)), reservoir.design.window, calls
+    )
 
 
 def measuring_cost(reservoir: ReservoirMap, rows: int, calls: int = 1) -> Cost:
     """For ``calls`` measurements of so many rows."""
     extent, shots = extent_of(reservoir, rows, calls), reservoir.execution.shots
-    each = (one.cost(extent, shots, zz=reservoir.readout.zz) for one in reservoir.samplers)
-    return sum(each, Cost())
+    return sampling_cost(reservoir.samplers, extent, shots, zz=reservoir.readout.zz)
 
 
 def features_cost(reservoir: ReservoirMap, rows: int) -> Cost:

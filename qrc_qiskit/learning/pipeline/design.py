@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
-from ...reservoirs import Reservoir
+from ...reservoirs import Reading, Reservoir, bases_for
 from ...simulation import engine_name
+from ..readouts.variables import Layout
 from ..recipes import Recipe
 from ..series.scaling import Scaler
 
@@ -20,6 +22,7 @@ class Design:
         reservoirs: The same as they run, with Trotter steps for an exact exponential.
         window: None, the whole history, occurs only in simulation.
         candidates: How many reservoirs the search compared.
+        bases: Those in which each reservoir is measured. None reads its own outputs.
     """
 
     ideal: tuple[Reservoir, ...]
@@ -28,22 +31,36 @@ class Design:
     window: int | None
     virtual_nodes: int = 1
     candidates: int = 1
+    bases: tuple[str | None, ...] = (None,)
 
     @property
-    def groups(self) -> list[tuple[Reservoir, float]]:
-        """Each (reservoir, fraction of the last evolution) that needs its own circuits."""
+    def groups(self) -> list[tuple[Reservoir, Reading]]:
+        """Each reservoir, virtual node and basis, all of which need circuits of their own."""
         nodes = range(self.virtual_nodes, 0, -1)
-        return [(one, node / self.virtual_nodes) for one in self.reservoirs for node in nodes]
+        readings = [
+            Reading(node / self.virtual_nodes, basis) for node in nodes for basis in self.bases
+        ]
+        return list(product(self.reservoirs, readings))
+
+    @property
+    def layout(self) -> Layout:
+        """The bits and the basis of each group."""
+        return [(reservoir.bits_in(basis), basis) for reservoir, (_, basis) in self.groups]
 
     @property
     def sizes(self) -> list[int]:
-        """The qubits of each group."""
-        return [reservoir.qubits for reservoir, _ in self.groups]
+        """The bits of each group."""
+        return [bits for bits, _ in self.layout]
+
+    @property
+    def qubits(self) -> int:
+        """Those of the largest reservoir."""
+        return max(one.qubits for one in self.reservoirs)
 
     @property
     def is_simulable(self) -> bool:
         """Whether an exact engine holds each reservoir."""
-        return all(map(engine_name, self.ideal))
+        return all(engine_name(one, basis) for one in self.ideal for basis in self.bases)
 
 
 def draw_designs(
@@ -51,7 +68,19 @@ def draw_designs(
 ) -> Iterator[Design]:
     """The candidates of a search. The first is the seed's own draw."""
     settings, rng = recipe.reservoir, np.random.default_rng(recipe.seed)
-    count = 1 if given or settings.couplings is not None else max(1, settings.search)
+    free = [one for one in given or () if one.free_parameters]
+    is_fixed = not free if given else settings.couplings or "search" in settings.unread_keys()
+    count, bases = 1 if is_fixed else max(1, settings.search), None
     for _ in range(count):
-        drawn = tuple(given or (settings.draw(rng) for _ in range(settings.copies)))
-        yield Design(drawn, drawn, scaler, recipe.execution.window, settings.virtual_nodes, count)
+        if given:  # each further copy draws the free parameters anew
+            drawn = tuple(
+                one.drawn(rng, settings.scale) for one in [*given, *free * (settings.copies - 1)]
+            )
+        else:
+            drawn = tuple(settings.draw(rng, len(scaler.low)) for _ in range(settings.copies))
+        if bases is None:
+            observables = recipe.readout.observables
+            bases = bases_for(drawn, observables) if observables else (None,)
+        yield Design(
+            drawn, drawn, scaler, recipe.execution.window, settings.virtual_nodes, count, bases
+        )

@@ -13,22 +13,26 @@ from ...errors import InputError
 from ...sampling import (
     Backend,
     DeviceExecutor,
+    Laws,
     Measurement,
     Sampler,
     Samples,
     measure,
+    outcome_laws,
     resolve_backend,
 )
+from ...simulation import Series
 from ..readouts.features import feature_count, quantum_features
 from ..readouts.least_squares import Fitter
 from ..readouts.shot_noise import ShotNoise
+from ..readouts.variables import variable_count
 from ..recipes import Recipe
 from ..series.problem import Problem
 from .design import Design
 from .feature_maps import FeatureMap, Lags
 from .learners import Learner
 
-_sampler = lru_cache(maxsize=8)(Sampler)  # compiling for a device takes seconds
+_sampler = lru_cache(maxsize=32)(Sampler)  # compiling for a device takes seconds
 
 
 class ReservoirMap(FeatureMap):
@@ -76,23 +80,38 @@ class ReservoirMap(FeatureMap):
         """One for each group."""
         backend = resolve_backend(self.execution.backend)
         options = self.execution.suited_to(backend).options
-        return [_sampler(one, backend, options, part) for one, part in self.design.groups]
+        make = _sampler if backend.runs_gates else Sampler
+        needs_laws = self.readout.needs_laws
+        return [
+            make(one, backend, options, *reading, needs_laws) for one, reading in self.design.groups
+        ]
 
     def check(self) -> None:
         """Refuse now what has too many features, or cannot run on the backend."""
         _ = self.count
+        Series.of(self.design.reservoirs[0], np.zeros((1, len(self.scaler.low))))
         for sampler in self.samplers:
             sampler.check()
 
     @property
     def count(self) -> int:
         """The number of features. Too many is an error."""
-        return feature_count(self.design.sizes, self.readout, len(self.scaler.low))
+        return feature_count(self.design.layout, self.readout, len(self.scaler.low))
 
     @property
     def lags(self) -> Lags:
         """The classical part of a hybrid."""
         return Lags(self.scaler, self.readout.lags, self.readout.degree)
+
+    @property
+    def watched(self) -> dict[str, Any]:
+        """What the readout reads, as ``choose_window`` takes it."""
+        return {"observables": self.readout.observables, "frequencies": self.readout.frequencies}
+
+    def variables(self, inputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The exact values that the readout reads, before it forms any products or adds lags."""
+        plain = self.noiseless(None).changed(readout={"degree": 1, "lags": 0})
+        return plain(inputs, rows)
 
     def _seeds(self, seed: int | None = None) -> list[list[int]]:
         seed = self.recipe.seed if seed is None else seed
@@ -104,6 +123,12 @@ class ReservoirMap(FeatureMap):
         """Run every group, with the recipe's seed unless another is given."""
         arguments = self.scaler(inputs), self.execution.shots, self.design.window, self._seeds(seed)
         return measure(self.samplers, *arguments, rows, zz=self.readout.zz, calls=self.calls)
+
+    def outcomes(
+        self, inputs: np.ndarray, rows: np.ndarray | None = None, window: int | None = None
+    ) -> list[Laws]:
+        """Each group's laws, with the design's window or else this one. They serve many draws."""
+        return outcome_laws(self.samplers, self.scaler(inputs), self.design.window or window, rows)
 
     def on_device(self, inputs: np.ndarray) -> DeviceExecutor:
         """What would send every row to a device, or to a rehearsal of one."""
@@ -149,5 +174,5 @@ class ReservoirMap(FeatureMap):
             seen: Any = [group[np.concatenate(parts)] for group in measured]
             noise = ShotNoise(seen, self.readout, self.recipe.seed)
             shift = noise.shift(features[parts[0]], self.readout.deploy_shots)
-        fitter = Fitter(self.readout, sum(self.design.sizes), shift)
+        fitter = Fitter(self.readout, variable_count(self.design.layout, self.readout), shift)
         return Learner(problem, self, features, warmup, fitter)

@@ -49,14 +49,13 @@ def search_warmup(steps: int) -> int:
 
 def validation_error(reservoir: ReservoirMap, problem: Problem, *, is_close: bool = False) -> float:
     """The relative validation error. If the call ``is_close``, several draws are averaged."""
-    v, rows, readout = reservoir.scaler(problem.inputs), problem.rows(), reservoir.readout
-    shots, window = reservoir.execution.shots, reservoir.design.window or problem.longest_window
-    sources: list[Outcomes[Exact, Any]] = [
-        one.laws(v, window, rows)
-        if shots and one.has_laws
-        else _Blurred(one.exact(v, window, rows, zz=readout.zz))
-        for one in reservoir.samplers
-    ]
+    rows, readout, shots = problem.rows(), reservoir.readout, reservoir.execution.shots
+    sources: Sequence[Outcomes[Exact, Any]]
+    if shots and all(one.has_laws for one in reservoir.samplers):
+        sources = reservoir.outcomes(problem.inputs, rows, problem.longest_window)
+    else:
+        exact = reservoir.redesigned(window=reservoir.design.window or problem.longest_window)
+        sources = list(map(_Blurred, exact.changed(shots=None).measure(problem.inputs, rows)))
     is_one_series = problem.spans is None and problem.steps is None
     warmup = search_warmup(problem.train_end) if is_one_series else 0
     rng = np.random.default_rng([reservoir.recipe.seed, 1 << 33])
@@ -76,7 +75,7 @@ def validation_error(reservoir: ReservoirMap, problem: Problem, *, is_close: boo
 class _Blurred(Outcomes[Exact, Exact]):
     """Gaussian noise of the right size, to rank wide chains: their bits are slow to draw."""
 
-    limit: Exact
+    limit: Any
 
     def exact(self, *, zz: bool = False) -> Exact:
         return self.limit
@@ -93,7 +92,10 @@ def _best(candidates: list[ReservoirMap], problem: Problem) -> ReservoirMap:
     for _, examples, kept in rounds(candidates[0]):
         part, is_last = problem.stretch(examples), kept == 1
         errors = [
-            validation_error(one if is_last else quick(one), part, is_close=is_last)
+            # Each gets a copy, so that its engines are freed before the next one's are built.
+            validation_error(
+                one.changed() if is_last else quick(one.changed()), part, is_close=is_last
+            )
             for one in track(candidates, f"Comparing {len(candidates)} reservoirs")
         ]
         candidates = [candidates[index] for index in np.argsort(errors)[:kept]]
@@ -145,11 +147,11 @@ def _best_untried_window(
     A tie with the whole history shows that longer windows are no better only if the reservoir has
     forgotten what lies beyond the window. Otherwise the two may just be equally useless.
     """
-    v, rows = reservoir.scaler(problem.inputs), problem.rows()
+    rows = problem.rows()
     rows = rows[:: max(1, len(rows) // _WITNESSES)]
 
     def z(window: int | None) -> np.ndarray:
-        return np.hstack([one.exact(v, window, rows).z for one in reservoir.samplers])
+        return reservoir.redesigned(window=window).variables(problem.inputs, rows)
 
     whole, errors = z(problem.longest_window), {}
     candidates = sorted({*range(1, _EVERY_WINDOW_UP_TO), *_WINDOWS})
@@ -180,10 +182,12 @@ def select(
     first = ReservoirMap(designs[0], recipe)
     first.check()
     if (len(designs) > 1 or first.design.window is None) and not first.design.is_simulable:
+        chain = (
+            ', or topology "chain", which is quick at any width' * first.design.ideal[0].is_affine
+        )
         raise LimitError(
-            f"{max(first.design.sizes)} qubits are too many to simulate exactly, as choosing a "
-            'reservoir or a window needs; use fewer qubits, or topology "chain", which is quick '
-            "at any width"
+            f"{first.design.qubits} qubits are too many to simulate exactly, as choosing a "
+            f"reservoir or a window needs; use fewer qubits{chain}"
         )
     if len(designs) > 1:
         announce(f"Comparing {len(designs)} reservoirs on validation data")
@@ -199,7 +203,7 @@ def select(
     if window is None and supervised:
         window = _shortest_window(quick(best), problem)
     elif window is None:
-        window = max(choose_window(one, v) for one in reservoirs)
+        window = max(choose_window(one, v, **best.watched) for one in reservoirs)
     if first.samplers[0].backend.runs_gates:
-        reservoirs = tuple(trotterised(one, v, window) for one in reservoirs)
+        reservoirs = tuple(trotterised(one, v, window, **best.watched) for one in reservoirs)
     return replace(best.design, reservoirs=reservoirs, window=window)

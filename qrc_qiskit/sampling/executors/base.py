@@ -1,20 +1,21 @@
 """What an executor does. A new one is a subclass in a file beside this one."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from ..._checks import whole
+from ..._checks import generator, whole
 from ..._kinds import kinds_of
 from ..._long_work import Cost, long_work
 from ..._sections import MAX_SHOTS
-from ...errors import InputError
 from ...simulation import Extent, Series
-from ..compiled import Compiled
-from ..costs import exact_cost
+from ..compiled import Compiled, by_reservoir
+from ..costs import limit_cost
 from ..laws import Outcomes, measured_readout
 from ..protocols import Protocol, protocol_named
 from ..samples import Exact, Samples
@@ -42,8 +43,8 @@ class Executor(Outcomes[list[Exact], list[Samples]]):
         """The name of what would give the shots, or None if this executor cannot."""
 
     @classmethod
-    def cost(cls, compiled: Compiled, extent: Extent, shots: int) -> Cost:
-        """The time for which the shots of one set keep this machine busy."""
+    def cost(cls, sets: Sequence[Compiled], extent: Extent, shots: int) -> Cost:
+        """The time for which the shots of one reservoir's sets keep this machine busy."""
         return Cost()
 
     @abstractmethod
@@ -55,31 +56,28 @@ class Executor(Outcomes[list[Exact], list[Samples]]):
         """Which circuits are run."""
         return protocol_named(self.sets[0].options.protocol)
 
+    @classmethod
+    def batches(cls, sets: Sequence[Compiled]) -> Sequence[Sequence[Compiled]]:
+        """The sets that one executor takes together; by default, those of one reservoir."""
+        return by_reservoir(sets)
+
+    @cached_property
     def series(self) -> Series:
         """The checked inputs."""
-        return Series.of(self.v, self.window, self.rows)
+        return Series.of(self.sets[0].reservoir, self.v, self.window, self.rows)
 
     def exact(self, *, zz: bool = False) -> list[Exact]:
-        series = self.series()
-        with long_work(
-            sum((exact_cost(one, Extent.of(series), zz=zz) for one in self.sets), Cost())
-        ):
-            return [self.protocol.exact(one, series, zz=zz) for one in self.sets]
+        with long_work(limit_cost(self.sets, Extent.of(self.series), zz=zz)):
+            return self.protocol.exact(self.sets, self.series, zz=zz)
 
     def draw(self, shots: int, seed: Sequence[Any]) -> list[Samples]:
-        shots, extent = whole("shots", shots, 1, MAX_SHOTS), Extent.of(self.series())
-        entropies = list(map(self.entropy, seed))
-        with long_work(sum((self.cost(one, extent, shots) for one in self.sets), Cost())):
+        shots, entropies = whole("shots", shots, 1, MAX_SHOTS), list(map(self.entropy, seed))
+        with long_work(self.cost(self.sets, Extent.of(self.series), shots)):
             return list(map(self.described, self.sets, self.run(shots, entropies), entropies))
 
     def entropy(self, seed: Any) -> int:
         """The number that a user's seed stands for."""
-        try:
-            return int(np.random.default_rng(seed).integers(2**63))
-        except (TypeError, ValueError):
-            raise InputError(
-                f"seed must be a whole number from 0, a NumPy generator or None; got {seed!r}"
-            ) from None
+        return int(generator(seed).integers(2**63))
 
     def described(self, compiled: Compiled, samples: Samples, entropy: int = 0) -> Samples:
         """The shots with what ran, and with the calibration of a simulated mitigation."""
@@ -92,7 +90,15 @@ class Executor(Outcomes[list[Exact], list[Samples]]):
             "window": self.window,
             "trotter_steps": compiled.reservoir.trotter_steps,
         }
+        if compiled.reading.basis:
+            details["basis"] = compiled.reading.basis
         return replace(samples, details=samples.details | details)
+
+
+def executors_of(sets: Sequence[Compiled]) -> Iterator[tuple[type[Executor], Sequence[Compiled]]]:
+    """Each batch of these sets in turn, with the kind of executor that takes it."""
+    for kind, run in groupby(sets, executor_for):
+        yield from ((kind, batch) for batch in kind.batches(list(run)))
 
 
 def executor_for(compiled: Compiled) -> type[Executor]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ... import hardware
 from ...errors import InputError
+from ...simulation import Series
 from ..backends import calibrated_backend
 from ..compiled import Compiled
 from ..samples import Exact, Samples
@@ -20,6 +21,10 @@ class DeviceExecutor(Executor):
     @classmethod
     def engine(cls, compiled: Compiled) -> str | None:
         return "device" if compiled.backend.provider else None
+
+    @classmethod
+    def batches(cls, sets: Sequence[Compiled]) -> Sequence[Sequence[Compiled]]:
+        return [sets]  # nothing is sent unless the budget has room for them all
 
     def entropy(self, seed: Any) -> int:
         # An unseeded call is the same request each time: repeating it must not pay again.
@@ -48,17 +53,21 @@ class DeviceExecutor(Executor):
         keys: Sequence[str | None] | None = None,
         calibration: dict[str, Any] | None = None,
     ) -> list["hardware.Request"]:
-        series, protocol = self.series(), self.protocol
+        protocol = self.protocol
 
         def request(compiled: Compiled, entropy: int, key: str | None) -> "hardware.Request":
             provider, chosen, reservoir = _provider(compiled), compiled.options, compiled.reservoir
+            series, (fraction, basis) = (
+                Series.of(reservoir, self.v, self.window, self.rows),
+                compiled.reading,
+            )
             question = (
-                (reservoir.to_dict(), compiled.fraction),
+                (reservoir.to_dict(), fraction, *filter(None, [basis])),
                 (chosen.tiles, chosen.mitigation, chosen.decoupling),
                 series,
                 shots,
                 entropy,
-                # The first release knew only the default, and its keys must stay as they were.
+                # The first release knew no basis and one protocol, and its keys must not change.
                 *[protocol.name] * ("protocol" in chosen.chosen()),
             )
             key = key or hardware.request_key(
@@ -68,7 +77,7 @@ class DeviceExecutor(Executor):
             def build(stored: dict[str, Any] | None) -> "hardware.Workload":
                 own = compiled
                 if stored is not None:
-                    own = Compiled(reservoir, calibrated_backend(stored), chosen, compiled.fraction)
+                    own = Compiled(reservoir, calibrated_backend(stored), chosen, fraction, basis)
                 return protocol.pack(own, series, shots, entropy)
 
             return hardware.Request(key, provider, build, calibration=calibration)

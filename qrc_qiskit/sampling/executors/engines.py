@@ -1,6 +1,7 @@
 """Shots that are drawn from what an exact engine computes, with or without noise."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..._long_work import Cost
@@ -21,14 +22,15 @@ class EngineExecutor(Executor):
         return None if compiled.options.literal else compiled.law_engine
 
     @classmethod
-    def cost(cls, compiled: Compiled, extent: Extent, shots: int) -> Cost:
-        qubits = compiled.reservoir.qubits
-        if not compiled.has_laws:
-            return chain_cost(qubits, extent, shots=shots)
-        blocks = math.ceil(extent.rows * (tile_count(compiled) << qubits) / BLOCK_NUMBERS)
+    def cost(cls, sets: Sequence[Compiled], extent: Extent, shots: int) -> Cost:
+        first = sets[0]
+        if not first.has_laws:
+            return len(sets) * chain_cost(first.bits, extent, shots=shots)
+        blocks = math.ceil(
+            extent.rows * len(sets) * (tile_count(first) << first.bits) / BLOCK_NUMBERS
+        )
         block = replace(extent, rows=math.ceil(extent.rows / blocks), calls=blocks * extent.calls)
-        return laws_cost(compiled, block) + extent.calls * draws_cost(compiled, extent.rows)
+        return laws_cost(sets, block) + extent.calls * len(sets) * draws_cost(first, extent.rows)
 
     def run(self, shots: int, entropies: list[int]) -> list[Samples]:
-        series, pairs = self.series(), zip(self.sets, entropies, strict=True)
-        return [self.protocol.simulated(one, series, shots, entropy) for one, entropy in pairs]
+        return self.protocol.simulated(self.sets, self.series, shots, entropies)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -36,7 +37,8 @@ class LiteralExecutor(Executor):
         return "trajectories"
 
     @classmethod
-    def cost(cls, compiled: Compiled, extent: Extent, shots: int) -> Cost:
+    def cost(cls, sets: Sequence[Compiled], extent: Extent, shots: int) -> Cost:
+        compiled = sets[0]
         reservoir, window = compiled.reservoir, extent.depth
         if reservoir.trotter_steps is None:
             reservoir = reservoir.with_trotter_steps(USUAL_TROTTER_STEPS)
@@ -50,11 +52,11 @@ class LiteralExecutor(Executor):
         if compiled.backend.is_noisy:
             each_shot, each_call = _NOISE_FACTORS[method] * each_shot, 0.05
         each_row = shots * each_shot + min(shots, circuits * tile_count(compiled)) * each_call
-        return Cost({_SHOT_BY_SHOT: extent.calls * extent.rows * float(each_row)})
+        return Cost({_SHOT_BY_SHOT: len(sets) * extent.calls * extent.rows * float(each_row)})
 
     def run(self, shots: int, entropies: list[int]) -> list[Samples]:
-        series, pairs = self.series(), zip(self.sets, entropies, strict=True)
-        require_memory("these shots", 2 * len(series.rows) * shots * self.sets[0].reservoir.qubits)
+        series, pairs = self.series, zip(self.sets, entropies, strict=True)
+        require_memory("these shots", 2 * len(series.rows) * shots * self.sets[0].bits)
         return [self.protocol.literal(one, series, shots, entropy) for one, entropy in pairs]
 
 

@@ -1,6 +1,7 @@
 """What a protocol decides. A new one is a subclass in a file beside this one."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -16,17 +17,20 @@ from ..samples import Exact, Samples
 class Protocol(ABC):
     """Which circuits are run for a series, and which of their bits belong to which row.
 
-    ``entropy`` fixes the shots. An executor calls the methods that suit the place where it runs.
+    An executor calls the methods that suit the place where it runs. ``sets`` are readings of one
+    reservoir, and each one's entropy fixes its shots.
     """
 
     name: ClassVar[str]
 
     @abstractmethod
-    def exact(self, compiled: Compiled, series: Series, *, zz: bool) -> Exact:
+    def exact(self, sets: Sequence[Compiled], series: Series, *, zz: bool) -> list[Exact]:
         """The limit of infinitely many shots."""
 
     @abstractmethod
-    def simulated(self, compiled: Compiled, series: Series, shots: int, entropy: int) -> Samples:
+    def simulated(
+        self, sets: Sequence[Compiled], series: Series, shots: int, entropies: list[int]
+    ) -> list[Samples]:
         """Shots that an exact engine draws."""
 
     @abstractmethod

@@ -1,5 +1,7 @@
 """The paper's protocol: each row has a circuit of its own, over the last inputs."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +10,20 @@ from ... import hardware, simulation
 from ..._checks import require_memory
 from ..._progress import track
 from ...simulation import Series
-from ..compiled import Compiled
+from ..compiled import Compiled, laws_of
 from ..costs import BLOCK_NUMBERS
-from ..laws import row_generators
+from ..laws import Laws, row_generators
 from ..samples import Exact, Samples
 from .base import Protocol
+
+
+def _of_chain(compiled: Compiled, entropy: int, series: Series, shots: int) -> Samples:
+    rows = len(series.rows)
+    require_memory("these shots", 2 * rows * shots * compiled.bits)
+    shape = np.dtype((np.uint8, (shots, compiled.bits)))
+    chain = simulation.FermionChain(compiled.reservoir, compiled.reading.fraction)
+    bits = chain.bits(*series, shots, row_generators(entropy, series))
+    return Samples.from_bits(np.fromiter(track(bits, "Sampling", rows), shape, rows))
 
 
 class Window(Protocol):
@@ -20,31 +31,38 @@ class Window(Protocol):
 
     name = "window"
 
-    def exact(self, compiled: Compiled, series: Series, *, zz: bool) -> Exact:
-        if compiled.is_noisy:
-            return compiled.laws_of(series).exact(zz=zz)
-        return Exact(compiled.simulator.z(series), compiled.simulator.zz(series) if zz else None)
+    def exact(self, sets: Sequence[Compiled], series: Series, *, zz: bool) -> list[Exact]:
+        first = sets[0]
+        if first.is_noisy:
+            return [laws.exact(zz=zz) for laws in laws_of(sets, series)]
+        simulator = first.simulator(sets)
+        if first.needs_laws:
+            pairs = zip(simulator.laws(series), simulator.readings, strict=True)
+            return [Laws(law[:, None], None, one.basis).exact(zz=zz) for law, one in pairs]
+        return list(
+            map(Exact, simulator.z(series), simulator.zz(series) if zz else [None] * len(sets))
+        )
 
-    def simulated(self, compiled: Compiled, series: Series, shots: int, entropy: int) -> Samples:
-        rows, qubits = series.rows, compiled.reservoir.qubits
-        if not compiled.has_laws:
-            require_memory("these shots", 2 * len(rows) * shots * qubits)
-            chain = simulation.FermionChain(compiled.reservoir, compiled.fraction)
-            bits = chain.bits(*series, shots, row_generators(entropy, series))
-            shape = np.dtype((np.uint8, (shots, qubits)))
-            return Samples.from_bits(
-                np.fromiter(track(bits, "Sampling", len(rows)), shape, len(rows))
-            )
-        size = len(rows), len(compiled.dynamics), 2**qubits
-        require_memory("these counts", 4 * float(np.prod(size)))
-        counts, exact_z = np.empty(size, dtype=np.int32), np.empty((len(rows), qubits))
-        length = max(1, BLOCK_NUMBERS // counts[0].size)
+    def simulated(
+        self, sets: Sequence[Compiled], series: Series, shots: int, entropies: list[int]
+    ) -> list[Samples]:
+        if not sets[0].has_laws:
+            return [_of_chain(*pair, series, shots) for pair in zip(sets, entropies, strict=True)]
+        rows = series.rows
+        sizes = [(len(one.dynamics) if one.is_noisy else 1, 2**one.bits) for one in sets]
+        require_memory("these counts", 4.0 * len(rows) * (numbers := sum(map(math.prod, sizes))))
+        counts = [np.empty((len(rows), *size), dtype=np.int32) for size in sizes]
+        exact_z = [np.empty((len(rows), one.bits)) for one in sets]
+        length = max(1, BLOCK_NUMBERS // numbers)
         for first in track(range(0, len(rows), length), "Sampling"):
             block = slice(first, first + length)
-            laws = compiled.laws_of(part := series._replace(rows=rows[block]))
-            counts[block] = laws.counts(shots, row_generators(entropy, part))
-            exact_z[block] = laws.exact().z
-        return replace(Samples.from_table(counts), exact_z=exact_z)
+            part = series._replace(rows=rows[block])
+            for index, laws in enumerate(laws_of(sets, part)):
+                counts[index][block] = laws.counts(shots, row_generators(entropies[index], part))
+                exact_z[index][block] = laws.exact().z
+        return [
+            replace(Samples.from_table(n), exact_z=z) for n, z in zip(counts, exact_z, strict=True)
+        ]
 
     def literal(self, compiled: Compiled, series: Series, shots: int, entropy: int) -> Samples:
         from ..literal import literal_samples
