@@ -12,7 +12,7 @@ from qiskit_aer import AerSimulator
 _UNITS = np.eye(4).reshape(4, 2, 2)  # |0><0|, |0><1|, |1><0|, |1><1|
 
 
-def _signs(qubits):
+def signs(qubits):
     return 1.0 - 2 * (np.arange(2**qubits)[:, None] >> np.arange(qubits) & 1)
 
 
@@ -43,7 +43,7 @@ def dense_loop(reservoir, window=None):
     kraus = unitary.transpose(3, 1, 0, 2).reshape(4, size, size)
     left = np.concatenate(kraus, axis=1)
     right = np.ascontiguousarray(kraus.conj().transpose(0, 2, 1))
-    sigma, signs = reservoir.sigma.density_matrix().astype(complex), _signs(reservoir.qubits)
+    sigma, z_values = reservoir.sigma.density_matrix().astype(complex), signs(reservoir.qubits)
 
     def step(rho, v):
         halves = rho @ right
@@ -61,7 +61,7 @@ def dense_loop(reservoir, window=None):
                     rho = step(rho, earlier)
             rho = step(rho, v)
             laws[time] = rho.diagonal().real
-        return laws @ signs
+        return laws @ z_values
 
     return run
 
@@ -99,7 +99,7 @@ def aer(reservoir, threads, fuse):
             built[len(inputs)] = prepare(inputs)
         result = simulator.run(built[len(inputs)], shots=1).result()
         saved = result.data(0)
-        return np.array([saved[str(time)] for time in range(len(inputs))]) @ _signs(qubits)
+        return np.array([saved[str(time)] for time in range(len(inputs))]) @ signs(qubits)
 
     return run
 

@@ -1,4 +1,5 @@
 OPENQASM 3.0;
+// Step after step, theta takes 2*acos(sqrt(v)), for inputs scaled onto [0, 1].
 include "stdgates.inc";
 input float[64] _theta_0_;
 input float[64] _theta_1_;

@@ -35,6 +35,7 @@ OTHER_VALUES = {
     **{"literal": True, "reset_error": 0.2, "mitigation": True, "decoupling": True},
     **{"rep_delay": 1e-4, "t2_star": 1e-6, "symmetric_readout": True},
     **{"input_range": (-1, 2), "warmup": 9, "protocol": "another"},
+    **{"field": [0.5, -1, 2, 0.1], "observables": ["IXX", "ZIZ"], "frequencies": True},
 }
 CONTEXTS = {
     "drawn": (qrc.QRCRegressor, SMALL),

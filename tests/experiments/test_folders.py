@@ -194,9 +194,17 @@ def either(*values):
 
 TEXT, FLAG, COUNT = st.text(min_size=1, max_size=6), st.booleans(), st.integers(1, 4)
 SHOTS, SMALL = either(64, 10**9, "exact", math.inf), st.floats(1e-9, 0.01)
+PROGRAMS = [
+    {"qubits": 2, "bits": 0, "parameters": names, "lines": [f"ry({angle}) 0", "cx 0 1", "reset 0"]}
+    for names, angle in ((["a"], "2*p0"), ([], "0.5"))
+]
+OWN = (
+    {"kind": "circuit", "file": PROGRAMS[0]},
+    {"kind": "rrr", "t0": PROGRAMS[1], "t1": PROGRAMS[1]},
+)
 SETTINGS = {
     "reservoir": {
-        "kind": st.just("rrr"),
+        "kind": either("rrr", "ising"),
         "qubits": st.just(2),
         "topology": either("chain", "all_to_all", [[0, 1], [0, 2]]),
         "couplings": st.just([[0, 1 / 3, 1e-17], [0, 0, 0], [0, 0, 0]]),
@@ -209,6 +217,11 @@ SETTINGS = {
         "search": either(0, 7),
         "domain": either("unit", "paper"),
         **dict.fromkeys(("virtual_nodes", "copies"), COUNT),
+        **dict.fromkeys(("file", "t0", "t1"), st.sampled_from(PROGRAMS)),
+        "inputs": st.just("a"),
+        "hamiltonian": st.just({"XX": 1 / 3, "ZI": "J"}),
+        "drives": st.just([{"IZ": 1.0}]),
+        **dict.fromkeys(("inject", "measure"), st.just([1])),
     },
     "readout": {
         "kind": either("linear", "polynomial", "multiplexed"),
@@ -216,6 +229,8 @@ SETTINGS = {
         "ridge": either(0, 1e-300, "auto"),
         **dict.fromkeys(("box", "zz"), FLAG),
         "bias_limit": SMALL,
+        "observables": st.just(["XZ", "IY"]),
+        "frequencies": FLAG,
         "deploy_shots": either(math.inf, "inf", 7.5, 1e300),
     },
     "execution": {
@@ -258,6 +273,9 @@ def jobs(draw):
     """Each key in turn takes a drawn value, if the job then stays valid."""
     values = {"seed": draw(either(0, 2**70)), "warmup": draw(either(0, 5, "auto"))}
     values["data"] = draw(either({"task": "narma2"}, {"file": "a.csv"}))
+    values["reservoir"] = draw(
+        either({}, *OWN, {"kind": "hamiltonian", "hamiltonian": {"XY": 1.0}, "inject": 0})
+    )
     for section, keys in SETTINGS.items():
         for key, strategy in keys.items():
             if key != "task" and draw(FLAG):

@@ -36,7 +36,7 @@ def assert_collected(ibm):
         job["id"] for job in ibm.live()
     ]
     assert len(ibm.live()) == 2
-    for group, (reservoir, fraction) in enumerate(setup.design.groups):
+    for group, (reservoir, (fraction, _)) in enumerate(setup.design.groups):
         exact = qrc.expectations(reservoir, setup.problem.inputs, 2, fraction=fraction)
         twins.assert_same_law(qrc.Samples.load(f"run/counts-{group}.npz"), exact)
 
