@@ -1,18 +1,21 @@
-"""The model of Hu et al. (2024), beside the error rates that they publish."""
+"""The model of Hu et al. (2024), beside the error rates that they publish.
+
+The protocol is that of their notebook. There are 100 messages of 100 symbols for training. Each is
+convolved circularly and meets a reservoir that has settled under zero input. The readout is a
+logistic regression with C = 1e6 on the outcomes' probabilities, which are not scaled.
+"""
 
 import numpy as np
 from qiskit.quantum_info import SparsePauliOp
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import qrc_qiskit as qrc
 
-from .classifier import TRAINING, channel
+from .classifier import ECHOES, SYMBOLS
 from .measure import heading, row
 
 EXACT_ERRORS = {10: 0.0282, 15: 0.0061, 20: 0.0021, 25: 0.0011}
-THEIR_TEST, OUR_TEST, SEEDS = 10_000, 100_000, range(5)
+LENGTH, SETTLING, TRAINING, THEIR_TEST, OUR_TEST, SEEDS = 100, 50, 10_000, 10_000, 50_000, range(5)
 
 
 def reservoir():
@@ -25,9 +28,13 @@ def reservoir():
 
 
 def error_rate(decibels, seed, test=OUR_TEST):
-    received, sent = channel(TRAINING + test, seed, decibels)
-    features = qrc.probabilities(reservoir(), received)
-    readout = make_pipeline(StandardScaler(), LogisticRegression(C=1e4, solver="newton-cholesky"))
+    rng = np.random.default_rng([seed, decibels])
+    sent = rng.choice(SYMBOLS, ((TRAINING + test) // LENGTH, LENGTH))
+    f = sum(echo * np.roll(sent, lag, axis=1) for lag, echo in enumerate(ECHOES))
+    received = f + 0.06 * f**2 - 0.01 * f**3 + rng.normal(0, 10 ** (-decibels / 20), f.shape)
+    laws = qrc.probabilities(reservoir(), np.pad(received, [(0, 0), (SETTLING, 0)]).ravel())
+    features, sent = laws.reshape(len(sent), -1, 16)[:, SETTLING:].reshape(-1, 16), sent.ravel()
+    readout = LogisticRegression(C=1e6, solver="newton-cholesky", tol=1e-10)
     readout.fit(features[:TRAINING], sent[:TRAINING])
     return 1 - readout.score(features[TRAINING:], sent[TRAINING:])
 

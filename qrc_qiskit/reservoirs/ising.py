@@ -76,6 +76,10 @@ class IsingReservoir(HamiltonianReservoir):
         return cls.from_couplings(random_couplings(others, topology, seed, scale), **settings)
 
     @classmethod
+    def is_drawn_for(cls, settings: Any) -> bool:
+        return True  # given couplings are dealt with as a PTR's are
+
+    @classmethod
     def from_settings(cls, settings: Any, seed: Any, columns: int | None) -> Self:
         given = {key: getattr(settings, key) for key in (*FORMULA_KEYS, "field")}
         given |= {

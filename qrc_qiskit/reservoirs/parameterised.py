@@ -63,9 +63,13 @@ class ParameterisedReservoir(Reservoir):
     @classmethod
     def unread_keys(cls, settings: Any) -> dict[str, str]:
         why = "does not apply to a reservoir without free parameters, which leaves nothing to draw"
-        is_drawn = "couplings" in cls.keys or cls.described_by(settings, None).free_parameters
-        idle = () if is_drawn else ("search", "scale", "copies")
+        idle = () if cls.is_drawn_for(settings) else ("search", "scale", "copies")
         return super().unread_keys(settings) | dict.fromkeys(idle, why)
+
+    @classmethod
+    def is_drawn_for(cls, settings: Any) -> bool:
+        """Whether such a section leaves anything to draw."""
+        return bool(cls.described_by(settings, None).free_parameters)
 
     def drawn(self, seed: Any, scale: float = 1.0) -> Self:
         limit, count = (

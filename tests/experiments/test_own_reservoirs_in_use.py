@@ -13,8 +13,6 @@ from qiskit.circuit import Parameter
 from qiskit.quantum_info import SparsePauliOp
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import qrc_qiskit as qrc
 from qrc_qiskit import bounds, experiments, learning, storage
@@ -312,12 +310,16 @@ def test_the_model_of_hu_et_al_has_their_error_rates(decibels, published):
     drive = SparsePauliOp.from_sparse_list([("Z", [i], g[i]) for i in range(6)], 6)
     reservoir = qrc.HamiltonianReservoir(fixed, drives=[drive], measure=[2, 3, 4, 5])
 
-    sent = rng.choice([-3, -1, 1, 3], 60_000)
-    f = np.convolve(sent, [1, 0.18, -0.1, 0.091, -0.05, 0.04, 0.03, 0.01])[: len(sent)]
-    u = f + 0.06 * f**2 - 0.01 * f**3 + rng.normal(0, 10 ** (-decibels / 20), len(sent))
-    features = qrc.probabilities(reservoir, u)
-    readout = make_pipeline(StandardScaler(), LogisticRegression(C=1e4, solver="newton-cholesky"))
-    error = 1 - readout.fit(features[:10_000], sent[:10_000]).score(
-        features[10_000:], sent[10_000:]
+    # As in the authors' notebook: circular messages of 100 symbols, each after a lull.
+    sent, echoes = (
+        rng.choice([-3, -1, 1, 3], (400, 100)),
+        [1, 0.18, -0.1, 0.091, -0.05, 0.04, 0.03, 0.01],
     )
+    f = sum(echo * np.roll(sent, lag, axis=1) for lag, echo in enumerate(echoes))
+    u = f + 0.06 * f**2 - 0.01 * f**3 + rng.normal(0, 10 ** (-decibels / 20), f.shape)
+    laws = qrc.probabilities(reservoir, np.pad(u, [(0, 0), (50, 0)]).ravel())
+    features, sent = laws.reshape(400, 150, 16)[:, 50:].reshape(-1, 16), sent.ravel()
+    readout = LogisticRegression(C=1e6, solver="newton-cholesky", tol=1e-10)
+    readout.fit(features[:10_000], sent[:10_000])
+    error = 1 - readout.score(features[10_000:], sent[10_000:])
     assert error == pytest.approx(published, abs=3 * np.sqrt(published / 10_000))

@@ -12,7 +12,7 @@ from .maps import StateMap, Tabulated
 
 Form = Callable[[np.ndarray, np.ndarray], np.ndarray]
 Tables = Sequence[np.ndarray | None]
-_NUMBERS_IN_CACHE = 2**16
+_NUMBERS_IN_CACHE = 2**18
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class GeneralEngine(Engine):
         encode: Gives the angles for some inputs.
         alpha: The probability of returning to the initial state.
         idle_laws: With ``alpha``, each reading's probabilities in that state.
+        joint: Gives the step's result with the only reading's below it, if the two share work.
         is_dephased: Whether all the qubits are measured between one step and the next.
     """
 
@@ -67,6 +68,7 @@ class GeneralEngine(Engine):
     encode: Callable[[np.ndarray], np.ndarray]
     alpha: float = 0.0
     idle_laws: Sequence[np.ndarray] = ()
+    joint: StateMap | None = None
     is_dephased: bool = False
     forms: _Forms | None = None
     _prepared: dict[bytes, tuple[np.ndarray, int, _Forms]] = field(default_factory=dict)
@@ -81,7 +83,7 @@ class GeneralEngine(Engine):
         scratch = self.forms.scratch if self.forms else self.step.scratch
         self.lanes = int(np.clip(_NUMBERS_IN_CACHE // scratch, 1, 1024))
         if self.forms and self.forms.is_tabulated:
-            self.lanes = max(self.lanes, 96)  # so that the matrices are read once for many states
+            self.lanes = max(self.lanes, 256)  # so that the matrices are read once for many states
 
     def weights(self, inputs: np.ndarray) -> np.ndarray:
         return self.encode(inputs)
@@ -112,7 +114,13 @@ class GeneralEngine(Engine):
                 factor = 1 + done // steps
                 known = limits + (not is_within) * np.ptp(limits, axis=0) * [[-0.1], [0.1]]
                 forms = quickest_forms(
-                    self.step, self.readings, tables, known, factor * steps, factor * rows
+                    self.step,
+                    self.readings,
+                    tables,
+                    known,
+                    factor * steps,
+                    factor * rows,
+                    self.joint,
                 )
         self._prepared[key] = known, done + steps, forms
         return replace(self, forms=forms)
@@ -156,19 +164,13 @@ def quickest_forms(
     limits: np.ndarray,
     steps: int,
     rows: int,
+    joint: StateMap | None = None,
 ) -> _Forms:
     """The forms for so many steps, of which ``rows`` are read, with angles within ``limits``."""
     direct = [one.for_lanes(rows, limits) for one in readings]
     pulled_back = Tabulated(readings, tables, limits)
     stepping, advance = step.for_lanes(steps, limits)
     reading = min(pulled_back.seconds(rows), sum(seconds for seconds, _ in direct))
-
-    whole = Tabulated([step, *readings], [None, *tables], limits)
-    if (
-        seconds := whole.seconds(steps)
-        + sum(one.for_lanes(0, limits)[0] for one in (step, *readings))
-    ) < stepping + reading:
-        return _Forms(seconds, whole.scratch, partial(whole, rows=step.rows), whole, True)
 
     is_pulled_back = reading == pulled_back.seconds(rows)
 
@@ -181,4 +183,32 @@ def quickest_forms(
         )
         return np.vstack([advance(states, angles), *read])
 
-    return _Forms(stepping + reading, step.scratch, advance, both)
+    choices = [_Forms(stepping + reading, step.scratch, advance, both)]
+
+    whole = Tabulated([step, *readings], [None, *tables], limits)
+    preparing = sum(one.for_lanes(0, limits)[0] for one in (step, *readings))
+    only_step = partial(whole, rows=step.rows)
+    choices.append(_Forms(preparing + whole.seconds(steps), whole.scratch, only_step, whole, True))
+    if joint is not None:
+        choices.append(_joint_forms(step, joint, tables[0], limits, steps, rows))
+    return min(choices, key=lambda forms: forms.seconds)
+
+
+def _joint_forms(
+    step: StateMap,
+    joint: StateMap,
+    table: np.ndarray | None,
+    limits: np.ndarray,
+    steps: int,
+    rows: int,
+) -> _Forms:
+    stepping, advance = step.for_lanes(steps - rows, limits)
+    reading, read = joint.for_lanes(rows, limits)
+
+    def both(states: np.ndarray, angles: np.ndarray) -> np.ndarray:
+        found = read(states, angles)
+        if table is None:
+            return found
+        return np.hstack([found[: step.rows].T, found[step.rows :].T @ table.T]).T
+
+    return _Forms(stepping + reading, joint.scratch, advance, both)

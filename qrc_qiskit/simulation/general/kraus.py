@@ -115,3 +115,24 @@ class KrausReading(KrausMap):
             + products * self.applying_seconds
             + 1e-8 * self.size * (self.rows if table is None else products)
         )
+
+
+class KrausStepAndReading(KrausMap):
+    """A step that measures its own outputs: the new state, and below it their probabilities.
+
+    Each outcome has its own operators, so one product with the states gives both.
+    """
+
+    def __init__(
+        self, operations: Operations, memory: Sequence[int], outputs: int, angles: int
+    ) -> None:
+        super().__init__(operations, memory, [*[None] * outputs, *memory], angles)
+        self.rows = self.size + 2**outputs
+
+    def __call__(self, states: np.ndarray, angles: np.ndarray) -> np.ndarray:
+        halves, lanes = self._halves(states, angles), states.shape[1]
+        side, outcomes = self.isometry.shape[2], self.rows - self.size
+        operators, products = (half.reshape(len(half), side, -1) for half in halves)
+        by_outcome = (half.reshape(len(half), side, outcomes, -1) for half in halves)
+        after = (products @ operators.mT).reshape(lanes, -1)
+        return np.hstack([after, np.einsum("...iok,...iok->...o", *by_outcome)]).T

@@ -67,17 +67,27 @@ class Tabulated:
         building = self.expansion.count * sum(one.matrix_seconds(t) for one, t in self._pairs)
         return building + count * self.scratch * (2 * self.rows / FLOPS + 1e-9)
 
-    @cached_property
-    def matrix(self) -> np.ndarray:
-        """The matrices side by side."""
+    def _matrices(self) -> np.ndarray:
         nodes = track(self.expansion.nodes[:, None], "Tabulating the step")
         found = [
             np.vstack([one.matrix(node, table) for one, table in self._pairs]) for node in nodes
         ]
-        return np.hstack(list(self.expansion.coefficients(np.array(found))))
+        return self.expansion.coefficients(np.array(found))
+
+    @cached_property
+    def _side_by_side(self) -> np.ndarray:
+        return np.hstack(list(self._matrices()))
+
+    @cached_property
+    def _transposed(self) -> np.ndarray:
+        return np.hstack(list(self._matrices().mT))
 
     def __call__(
         self, states: np.ndarray, angles: np.ndarray, rows: int | None = None
     ) -> np.ndarray:
-        weighted = self.expansion(angles)[:, None] * states
-        return self.matrix[:rows] @ weighted.reshape(-1, states.shape[1])
+        functions, lanes = self.expansion(angles), states.shape[1]
+        # The sum is taken before or after the product, wherever it has fewer numbers to add.
+        if self.rows > 1.5 * len(states):
+            return self._side_by_side[:rows] @ (functions[:, None] * states).reshape(-1, lanes)
+        terms = (states.T @ self._transposed).reshape(lanes, -1, self.rows)
+        return (np.ascontiguousarray(functions.T)[:, None] @ terms)[:, 0, :rows].T

@@ -1,12 +1,14 @@
 """A reservoir without noise, on Kraus operators."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ...reservoirs import Reading, Reservoir, Step, light_cone, unrecorded
 from .engine import GeneralEngine, Space
-from .kraus import KrausMap, KrausReading
+from .kraus import KrausMap, KrausReading, KrausStepAndReading
 
 MAX_WIDTH = 24
 MAX_AMPLITUDES = 2**MAX_WIDTH  # in the Kraus operators of a step together
@@ -42,6 +44,18 @@ def reading_map(reservoir: Reservoir, reading: Reading) -> KrausReading:
     return KrausReading(needed, memory, final, len(reservoir.angle_names))
 
 
+def joint_map(reservoir: Reservoir, readings: Sequence[Reading]) -> KrausMap | None:
+    """The step with its reading, if all that is read is what the step measures anyway."""
+    step = reservoir.step()
+    memory, operations = memory_qubits(step), step.opening + step.branches[0] + step.closing
+    outputs = {one.values for one in operations if one.name == "measure" and one.values}
+    if not outputs or list(readings) != [Reading()]:
+        return None
+    needed = light_cone(operations, memory)
+    joint = KrausStepAndReading(needed, memory, len(outputs), len(reservoir.angle_names))
+    return joint if math.prod(joint.isometry.shape) <= MAX_AMPLITUDES else None
+
+
 def kraus_engine(reservoir: Reservoir, readings: Sequence[Reading]) -> GeneralEngine:
     """The engine for a reservoir with one branch."""
     reservoir = reservoir.for_basis("Z")
@@ -62,4 +76,5 @@ def kraus_engine(reservoir: Reservoir, readings: Sequence[Reading]) -> GeneralEn
         turned = KrausReading(own.turn(basis), own.qubits, own.qubits, 0)
         idle_laws.append(turned(start[:, None], np.empty((1, 0)))[:, 0])
     space = Space(start, diagonal, diagonal, bit_strings, qubits)
-    return GeneralEngine("kraus", space, step, maps, reservoir.angles, reservoir.alpha, idle_laws)
+    engine = GeneralEngine("kraus", space, step, maps, reservoir.angles, reservoir.alpha, idle_laws)
+    return replace(engine, joint=joint_map(reservoir, readings))
