@@ -15,25 +15,25 @@ from .learning import QRCRegressor as QRCRegressor
 from .learning import ReservoirFeatures as ReservoirFeatures
 from .learning import ShotPlanner as ShotPlanner
 from .learning import load_model as load_model
+from .reservoirs import CircuitReservoir as CircuitReservoir
+from .reservoirs import HamiltonianReservoir as HamiltonianReservoir
+from .reservoirs import IsingReservoir as IsingReservoir
 from .reservoirs import PartialTraceReservoir as PartialTraceReservoir
 from .reservoirs import RandomReinitReservoir as RandomReinitReservoir
 from .reservoirs import input_domain as input_domain
+from .reservoirs import measurement_bases as measurement_bases
 from .sampling import Samples as Samples
 from .sampling import choose_trotter_steps as choose_trotter_steps
 from .sampling import choose_window as choose_window
 from .sampling import fit_gates as fit_gates
 from .sampling import sample as sample
+from .sampling import sample_observables as sample_observables
 from .sampling import save_calibration as save_calibration
 from .sampling import to_circuit as to_circuit
 from .sampling import to_static_circuits as to_static_circuits
 from .simulation import correlations as correlations
 from .simulation import engine_name as engine_name
 from .simulation import expectations as expectations
+from .simulation import probabilities as probabilities
 
 __version__: str
-from .reservoirs import CircuitReservoir as CircuitReservoir
-from .reservoirs import HamiltonianReservoir as HamiltonianReservoir
-from .reservoirs import IsingReservoir as IsingReservoir
-from .reservoirs import measurement_bases as measurement_bases
-from .sampling import sample_observables as sample_observables
-from .simulation import probabilities as probabilities

@@ -311,10 +311,8 @@ def test_the_model_of_hu_et_al_has_their_error_rates(decibels, published):
     reservoir = qrc.HamiltonianReservoir(fixed, drives=[drive], measure=[2, 3, 4, 5])
 
     # As in the authors' notebook: circular messages of 100 symbols, each after a lull.
-    sent, echoes = (
-        rng.choice([-3, -1, 1, 3], (400, 100)),
-        [1, 0.18, -0.1, 0.091, -0.05, 0.04, 0.03, 0.01],
-    )
+    sent = rng.choice([-3, -1, 1, 3], (400, 100))
+    echoes = [1, 0.18, -0.1, 0.091, -0.05, 0.04, 0.03, 0.01]
     f = sum(echo * np.roll(sent, lag, axis=1) for lag, echo in enumerate(echoes))
     u = f + 0.06 * f**2 - 0.01 * f**3 + rng.normal(0, 10 ** (-decibels / 20), f.shape)
     laws = qrc.probabilities(reservoir, np.pad(u, [(0, 0), (50, 0)]).ravel())

@@ -59,11 +59,6 @@ def _is_export(start: bytes) -> bool:
     is_program = start.startswith(b"OPENQASM 3") and b" _theta_0_;" in start and b"] mid;" in start
     is_drawing = b"(theta[0])" in start or start.startswith(b"Too large to draw")
     return _LEGEND.encode() in start[:50] or is_program or is_drawing
-    return (
-        is_program
-        or start.startswith((b"Too large to draw", b"Step after step"))
-        or b"(theta[0])" in start
-    )
 
 
 def export(setup: Setup, folder: Path, name: str) -> list[Path]:

@@ -113,15 +113,8 @@ class GeneralEngine(Engine):
             if forms is None or not is_within or not forms.is_tabulated:
                 factor = 1 + done // steps
                 known = limits + (not is_within) * np.ptp(limits, axis=0) * [[-0.1], [0.1]]
-                forms = quickest_forms(
-                    self.step,
-                    self.readings,
-                    tables,
-                    known,
-                    factor * steps,
-                    factor * rows,
-                    self.joint,
-                )
+                work = known, factor * steps, factor * rows
+                forms = quickest_forms(self.step, self.readings, tables, *work, self.joint)
         self._prepared[key] = known, done + steps, forms
         return replace(self, forms=forms)
 
