@@ -10,6 +10,8 @@ import numpy as np
 import qrc_qiskit as qrc
 from qrc_qiskit import _long_work, experiments, pac
 
+from . import published
+from .general import half_reset
 from .measure import heading, row, uniform
 
 
@@ -75,6 +77,18 @@ CASES = {
     "Sample, a matrix product state of 30": lambda: qrc.sample(ptr(30), uniform(10), 20, window=2),
     "Expectations, 11 qubits": lambda: qrc.expectations(ptr(11), uniform(100)),
     "Capacities, 7 qubits": lambda: qrc.learning.capacities(ptr(7), window=30),
+    "Run, Ising, 6 qubits, 10 nodes": run(
+        reservoir={"kind": "ising", "qubits": 6, "virtual_nodes": 10}, readout={"kind": "linear"}
+    ),
+    "Fit, Hu et al.'s model, 10,000 steps": fit(
+        10_000, reservoir=published.reservoir(), frequencies=True, readout="linear"
+    ),
+    "Expectations, a circuit of 12": lambda: qrc.expectations(
+        half_reset(12, own_weights=True)[0], uniform(2000)
+    ),
+    "Sample, a circuit of 7 on fake_boston": lambda: qrc.sample(
+        half_reset(7, own_weights=True)[0], uniform(500), 1024, "fake_boston", 6
+    ),
     "PAC, Helstrom": learn("helstrom", examples=[100], trials=200),
     "PAC, Lambda of 5 states": lambda: pac.ConceptClass(five_states()).chernoff_rate(0.3),
 }

@@ -78,7 +78,7 @@ def ising(threads):
         terms = SparsePauliOp.from_list(reservoir.hamiltonian.coefficients({}).items())
         node, ours = expm(-1j * reservoir.time / NODES * terms.to_matrix()), seconds / length * 1e6
         runs = peers.aer_ising(node, NODES, threads), peers.qulacs_ising(node, NODES)
-        runs[0](v[:1])  # Aer's first call in a process loads it, which is no cost of a step
+        runs[0](v[:short])  # builds Aer's circuit, which is not timed
         aer, qulacs, loop = (
             fastest([run], v[:short], z.reshape(length, -1))
             for run in (*runs, peers.numpy_ising(node, NODES))

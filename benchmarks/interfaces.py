@@ -22,6 +22,8 @@ COMMANDS = [
     "--help",
     "run {jobs}/narma2.toml --out a",
     "run {jobs}/narma2.toml --out b --backend fake_boston",
+    "run {jobs}/circuit.toml --out i",
+    "run {jobs}/circuit.toml --out j --backend fake_boston",
     "plan {jobs}/narma2.toml",
     "submit {jobs}/narma2.toml --out r --backend fake_boston --yes",
     "status r",
@@ -45,6 +47,9 @@ PROGRAMS = {
     "The same, 3000 steps, multiplexed": FIT.format(3000, "readout='multiplexed'"),
     "The same, 1000 steps, a chain of 40": FIT.format(
         1000, "qubits=40, topology='chain', readout='linear'"
+    ),
+    "The same, 3000 steps, Ising, 5 qubits, 10 nodes": FIT.format(
+        3000, "kind='ising', qubits=5, virtual_nodes=10, readout='linear'"
     ),
     "`bounds.contraction`, 6 qubits": (
         "qrc.bounds.contraction(qrc.PartialTraceReservoir.random(6, seed=0), (0.25, 0.75))"

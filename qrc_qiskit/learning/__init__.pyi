@@ -55,6 +55,7 @@ from .series.closed_loop import runaway_notes as runaway_notes
 from .series.dataset import Dataset as Dataset
 from .series.framing import FRAMINGS as FRAMINGS
 from .series.framing import Framing as Framing
+from .series.framing import memory_of as memory_of
 from .series.gaps import bridged as bridged
 from .series.naive import NaiveRule as NaiveRule
 from .series.naive import naive_rules as naive_rules

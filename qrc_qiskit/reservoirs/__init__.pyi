@@ -2,7 +2,6 @@ from .affine import input_angles as input_angles
 from .base import Reservoir as Reservoir
 from .base import check_reservoir as check_reservoir
 from .base import reservoir_kind as reservoir_kind
-from .channels import CircuitChannels as CircuitChannels
 from .circuit import CircuitReservoir as CircuitReservoir
 from .circuit_files import read_program as read_program
 from .domains import PTR_HALF_WIDTH as PTR_HALF_WIDTH
@@ -18,7 +17,6 @@ from .observables import checked_observables as checked_observables
 from .observables import measurement_bases as measurement_bases
 from .observables import parities as parities
 from .observables import shares_by_basis as shares_by_basis
-from .pauli_sums import PauliSum as PauliSum
 from .programs import Program as Program
 from .programs import in_standard_gates as in_standard_gates
 from .ptr import USUAL_TROTTER_STEPS as USUAL_TROTTER_STEPS
@@ -34,4 +32,3 @@ from .steps import light_cone as light_cone
 from .steps import unrecorded as unrecorded
 from .topologies import Topology as Topology
 from .topologies import breadth_first as breadth_first
-from .topologies import topology_edges as topology_edges

@@ -5,6 +5,7 @@ from typing import Any
 
 from .._checks import whole
 from ..errors import InputError
+from .programs import without_namesakes
 from .steps import Operation, Operations, Step
 
 
@@ -57,7 +58,10 @@ def _operations(label: str, circuit: Any) -> Operations:
     try:
         # A step acts on the state that the last one left, so no qubit may be assumed to be 0.
         flat = transpile(
-            circuit, basis_gates=["u", "cx"], optimization_level=0, qubits_initially_zero=False
+            without_namesakes(circuit),
+            basis_gates=["u", "cx"],
+            optimization_level=0,
+            qubits_initially_zero=False,
         )
     except TranspilerError as error:
         raise InputError(f"{label} must consist of gates, resets and measurements") from error

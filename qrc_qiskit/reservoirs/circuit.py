@@ -74,10 +74,10 @@ class CircuitReservoir(ParameterisedReservoir):
         if settings.file is None:
             raise InputError('kind = "circuit" needs a file; an estimator takes it as reservoir=')
         names = settings.file.parameters
-        if not settings.inputs and names and columns not in (None, len(names)):
+        if not settings.inputs and len(names) > 1:
             raise InputError(
-                f"the circuit has the parameters {', '.join(names)}, and the data has {columns} "
-                "input column(s); list one parameter for each as inputs, under [reservoir]"
+                f"the circuit has the parameters {', '.join(names):.200}; list one parameter for "
+                "each input column as inputs, under [reservoir]. The others are searched"
             )
         return cls(settings.file, settings.inputs or names)
 

@@ -38,7 +38,23 @@ def as_text(expression: Any, names: Sequence[str]) -> str:
     numbered = expression.subs({p: Parameter(f"__p{names.index(p.name)}") for p in parameters})
     if re.search(r"\di\b", text := str(numbered).replace("__p", "p")):
         raise InputError(f"angles and coefficients must be real; got {expression}")
+    if not _is_faithful(text, expression, names):
+        raise InputError(
+            f"Qiskit prints the expression {expression} with brackets missing, so it cannot be "
+            "stored; write it in another way, for instance with a denominator's minus sign in front"
+        )
     return text
+
+
+def _is_faithful(text: str, expression: Any, names: Sequence[str]) -> bool:
+    """Whether the text has Qiskit's value at a few points: ``a/(-b*c)`` prints as ``a/-b*c``."""
+    for size in (0.1, 1, -1, 10):
+        values = size * (0.3 + np.arange(len(names)) * 0.618 % 0.7)
+        point = {one: float(values[names.index(one.name)]) for one in expression.parameters}
+        ours = evaluated(text, list(values))
+        if np.isfinite(ours) and not np.isclose(ours, expression.bind_all(point), 1e-9, 1e-9):
+            return False
+    return True
 
 
 def with_names(text: str, names: Sequence[str]) -> str:

@@ -32,6 +32,11 @@ class PauliSum:
             operator = {operator: 1.0}
         if isinstance(operator, Mapping):  # text in place of a number names a free parameter
             names = tuple(sorted({one for one in operator.values() if isinstance(one, str)}))
+            if odd := [name for name in names if not name.isidentifier()]:
+                raise InputError(
+                    f"{what} has the coefficient {odd[0]!r}; write a number without quotes, or a "
+                    "parameter's bare name. Expressions need a SparsePauliOp, in Python"
+                )
             terms = {
                 label: f"p{names.index(one)}" if isinstance(one, str) else as_text(one, names)
                 for label, one in operator.items()
@@ -64,7 +69,8 @@ def _terms_of(what: str, operator: Any) -> tuple[dict[str, str], tuple[str, ...]
             f"{what} must be a SparsePauliOp or a label; got {type(operator).__name__}"
         )
     operator = SparsePauliOp(operator) if isinstance(operator, Pauli) else operator
-    names = tuple(parameter.name for parameter in operator.parameters)
+    # They come in an order that differs between processes, and a request's key must not.
+    names = tuple(sorted(parameter.name for parameter in operator.parameters))
     sums: dict[str, Any] = {}
     for label, coefficient in operator.to_list():
         sums[label] = sums[label] + coefficient if label in sums else coefficient

@@ -13,32 +13,9 @@ from .expressions import as_text
 from .steps import Operation, Operations
 
 # What every method of Aer runs. Only the rotations have parameters.
-GATES = (
-    *[
-        "id",
-        "x",
-        "y",
-        "z",
-        "h",
-        "s",
-        "sdg",
-        "t",
-        "tdg",
-        "sx",
-        "sxdg",
-        "cx",
-        "cy",
-        "cz",
-        "swap",
-        "rx",
-        "ry",
-        "rz",
-        "rxx",
-        "ryy",
-        "rzz",
-    ],
-    "reset",
-)
+_ROTATIONS = ("rx", "ry", "rz", "rxx", "ryy", "rzz")
+_FIXED = ("id", "x", "y", "z", "h", "s", "sdg", "t", "tdg", "sx", "sxdg", "cx", "cy", "cz", "swap")
+GATES = (*_FIXED, *_ROTATIONS, "reset")
 _LINE = re.compile(r"([a-z]+)(?:\((.*)\))?((?: \d+)+)")
 
 
@@ -51,12 +28,14 @@ class Program:
         bits: Its number of classical bits.
         parameters: The names of ``p0``, ``p1`` and so on.
         lines: Such as ``"ry(2*p0) 1"``, ``"cx 0 1"`` or, for qubit 1 and bit 0, ``"measure(0) 1"``.
+        ancillas: The qubits that are in ancilla registers.
     """
 
     qubits: int
     bits: int
     parameters: tuple[str, ...]
     lines: tuple[str, ...]
+    ancillas: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, circuit: Any) -> Self:
@@ -66,7 +45,9 @@ class Program:
         if not isinstance(circuit, QuantumCircuit):
             raise InputError(f"a step must be a QuantumCircuit; got {type(circuit).__name__}")
         names, lines = tuple(parameter.name for parameter in circuit.parameters), []
-        for is_matrix, run in groupby(circuit.data, lambda step: step.name == "unitary"):
+        for is_matrix, run in groupby(
+            without_namesakes(circuit).data, lambda step: step.name == "unitary"
+        ):
             part = circuit.copy_empty_like()
             for step in run:
                 part.append(step)
@@ -79,7 +60,8 @@ class Program:
                     values += [as_text(angle, names) for angle in step.params]
                 qubits = "".join(f" {part.find_bit(qubit).index}" for qubit in step.qubits)
                 lines.append(step.name + f"({', '.join(values)})" * bool(values) + qubits)
-        return cls(circuit.num_qubits, circuit.num_clbits, names, tuple(lines))
+        ancillas = tuple(circuit.find_bit(qubit).index for qubit in circuit.ancillas)
+        return cls(circuit.num_qubits, circuit.num_clbits, names, tuple(lines), ancillas)
 
     @cached_property
     def operations(self) -> Operations:
@@ -100,15 +82,41 @@ class Program:
 
     def to_circuit(self) -> Any:
         """The Qiskit circuit, if it has no parameters."""
-        from qiskit import QuantumCircuit
+        from qiskit.circuit import AncillaQubit, Clbit, QuantumCircuit, Qubit
 
         if self.parameters:
             raise InputError(f"T0 and T1 take no parameters; got {', '.join(self.parameters)}")
-        circuit = QuantumCircuit(self.qubits, self.bits)
+        qubits = [AncillaQubit() if q in self.ancillas else Qubit() for q in range(self.qubits)]
+        circuit = QuantumCircuit(qubits, [Clbit() for _ in range(self.bits)])
         for one in self.operations:
             one = one._replace(values=(float(one.values[0]),)) if one.is_rotation else one
             one.append_to(circuit)
         return circuit
+
+
+def without_namesakes(circuit: Any) -> Any:
+    """The circuit, with definitions in place of a user's gates that bear a standard gate's name.
+
+    The transpiler goes by names alone, and would take a user's own ``rzz`` for Qiskit's.
+    """
+    from qiskit.circuit.library import get_standard_gate_name_mapping
+
+    taken = {*get_standard_gate_name_mapping(), "unitary"}
+
+    def opened(whole: Any) -> Any:
+        result, has_changed = whole.copy_empty_like(), False
+        for step in whole.data:
+            made_by = getattr(step.operation, "base_class", type(step.operation))
+            is_own = not made_by.__module__.startswith("qiskit.circuit.library")
+            body = getattr(step.operation, "definition", None) if is_own else None
+            if body is not None and ((inner := opened(body)) is not body or step.name in taken):
+                result.compose(inner, step.qubits, step.clbits, inplace=True)
+                has_changed = True
+            else:
+                result.append(step)
+        return result if has_changed else whole
+
+    return circuit if circuit.has_control_flow_op() else opened(circuit)
 
 
 def in_standard_gates(circuit: Any) -> Any:

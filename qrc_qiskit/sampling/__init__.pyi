@@ -12,7 +12,6 @@ from .circuits import to_static_circuits as to_static_circuits
 from .circuits import window_circuit as window_circuit
 from .compiled import by_reservoir as by_reservoir
 from .costs import draws_cost as draws_cost
-from .costs import laws_cost as laws_cost
 from .costs import trotter_cost as trotter_cost
 from .costs import window_cost as window_cost
 from .executors import DeviceExecutor as DeviceExecutor

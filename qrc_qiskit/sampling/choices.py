@@ -51,7 +51,18 @@ def choose_window(
 ) -> int:
     """The shortest window that keeps every Z within ``tolerance`` of the whole history's.
 
-    With ``observables`` it keeps those, and with ``frequencies`` each outcome's probability.
+    Args:
+        reservoir: Any reservoir whose parameters have values.
+        v: The inputs, as ``expectations`` takes them.
+        tolerance: The largest error that a value may have.
+        observables: Keep these, and not the Z's, within it.
+        frequencies: Keep each outcome's probability within it.
+
+    Returns:
+        The number of rows that each circuit must read.
+
+    Raises:
+        InputError: For a bad argument, or a reservoir that forgets too slowly for any window.
     """
     values = _watched(reservoir, "window", observables, frequencies)
     tolerance = real("tolerance", tolerance, 0, strict=True)
@@ -95,7 +106,17 @@ def choose_trotter_steps(
 ) -> int:
     """The fewest Trotter steps that keep every Z within ``tolerance`` of the exponential's.
 
-    ``observables`` and ``frequencies`` are as for :func:`choose_window`.
+    Args:
+        reservoir: A reservoir with a Hamiltonian.
+        v: The inputs. They, ``tolerance``, ``observables`` and ``frequencies`` are as for
+            :func:`choose_window`.
+        window: How many rows each circuit reads. None compares the whole histories.
+
+    Returns:
+        The number of steps, at the reservoir's own ``trotter_order``.
+
+    Raises:
+        InputError: For a bad argument, or if no affordable number of steps is enough.
     """
     check_reservoir(reservoir)
 

@@ -1,5 +1,7 @@
 """The functions that take shots for a user, and make the choices that are left to them."""
 
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +27,12 @@ from .costs import trotter_cost, window_cost
 from .options import Options
 from .sampler import Sampler, measure, sampling_cost
 from .samples import Samples, variance_of_mean
+
+
+def _seed_for_each(bases: Sequence[str | None], rng: np.random.Generator) -> list[Any]:
+    """A basis's shots do not depend on the other bases, so adding one pays for that one alone."""
+    plain, root = deepcopy(rng), int(rng.integers(2**63))
+    return [[root, *basis.encode()] if basis else plain for basis in bases]
 
 
 def _shots_in_each_basis(
@@ -68,7 +76,7 @@ def _shots_in_each_basis(
     if window is None:
         window = choose_window(reservoir, v, observables=observables)
     backend.give_budget(chosen.budget)
-    seeds = [None if seed is None else generator(seed)] * len(bases)
+    seeds = [None] * len(bases) if seed is None else _seed_for_each(bases, generator(seed))
     return measure(samplers(reservoir), v, shots, whole("window", window), seeds, rows)
 
 

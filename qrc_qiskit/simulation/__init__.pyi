@@ -2,6 +2,8 @@ from .choice import MAX_GENERAL_WIDTH as MAX_GENERAL_WIDTH
 from .choice import SMALL_CHAIN as SMALL_CHAIN
 from .choice import dynamics as dynamics
 from .choice import engine_name as engine_name
+from .choice import is_free_chain as is_free_chain
+from .choice import law_source as law_source
 from .choice import noisy_dynamics as noisy_dynamics
 from .choice import require_engine as require_engine
 from .costs import USUAL_WINDOW as USUAL_WINDOW
@@ -18,7 +20,6 @@ from .fermions import FermionChain as FermionChain
 from .noise import Noise as Noise
 from .noise import noise_model_device as noise_model_device
 from .noise import with_idle_dephasing as with_idle_dephasing
-from .pauli import circuit_dynamics as circuit_dynamics
 from .sectors import MAX_SECTOR_QUBITS as MAX_SECTOR_QUBITS
 from .sectors import SectorEngine as SectorEngine
 from .sectors import sector_unitaries as sector_unitaries

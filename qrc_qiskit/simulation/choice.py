@@ -48,6 +48,19 @@ def engine_name(reservoir: Reservoir, basis: str | None = None) -> str | None:
     return "sectors" if reservoir.qubits <= MAX_SECTOR_QUBITS else None
 
 
+def is_free_chain(reservoir: Reservoir, basis: str | None = None) -> bool:
+    """Whether it is one of free fermions, whose Z's are linear and need no density matrix."""
+    return engine_name(reservoir, basis) == "fermions"
+
+
+def law_source(engine: str | None) -> str | None:
+    """In words, whose outcome law an engine draws from on Aer; None if it is no exact engine."""
+    from_aer, own = "that Aer's channel gives", "of the circuit"
+    return {"sectors": from_aer, "general": from_aer, "fermions": own, "kraus": own}.get(
+        engine or ""
+    )
+
+
 @lru_cache(maxsize=256)
 def _general_engine(reservoir: Reservoir, basis: str | None) -> str | None:
     has_gates = reservoir.trotter_steps is not None

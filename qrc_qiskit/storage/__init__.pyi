@@ -1,5 +1,4 @@
 from .damage import DamagedFile as DamagedFile
-from .damage import NewerFormat as NewerFormat
 from .damage import reading as reading
 from .damage import set_aside as set_aside
 from .ownership import check_mark as check_mark

@@ -1,4 +1,3 @@
-from .circuits import Tile as Tile
 from .circuits import calibration_circuit as calibration_circuit
 from .circuits import coin_circuit as coin_circuit
 from .circuits import static_circuit as static_circuit

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 import twins
 from circuit_twins import U, half_reset
-from qiskit import QuantumCircuit, qasm3, qpy
+from qiskit import AncillaRegister, QuantumCircuit, QuantumRegister, qasm3, qpy
 from qiskit.circuit import Parameter
-from qiskit.quantum_info import SparsePauliOp
+from qiskit.quantum_info import SparsePauliOp, random_unitary
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
@@ -132,6 +132,50 @@ def test_an_edited_circuit_is_another_job(job, qrc_command):
     assert "another job" in qrc_command("run", "paper/job.toml", "--out", "run", fails=True)
 
 
+def test_terms_in_another_order_are_another_job(job, qrc_command):
+    text = '[reservoir]\nkind = "hamiltonian"\ninject = [0]\ntrotter_steps = 1\nhamiltonian = '
+    qrc_command("run", job(text + "{ YY = 0.4, XX = 0.6, XI = 0.7 }"), "--out", "run")
+    qrc_command("run", "run/resolved-job.toml", "--out", "run")
+    reordered = job(text + "{ XI = 0.7, XX = 0.6, YY = 0.4 }")
+    assert "another job" in qrc_command("run", reordered, "--out", "run", fails=True)
+
+
+def test_files_for_t0_and_t1_keep_their_ancillas_and_matrices(job):
+    circuit = QuantumCircuit(AncillaRegister(1), QuantumRegister(2))
+    circuit.unitary(random_unitary(8, seed=0), range(3))
+    with Path("paper/t1.qpy").open("wb") as file:
+        qpy.dump(circuit, file)
+    text = '[reservoir]\nkind = "rrr"\nt0 = "t1.qpy"\nt1 = "t1.qpy"\n'
+    loaded = experiments.load_job(job(text)).reservoir.draw(0)
+    direct = qrc.RandomReinitReservoir((circuit, circuit))
+    twins.assert_exact(qrc.expectations(loaded, V[:5]), qrc.expectations(direct, V[:5]))
+
+
+def test_a_matrix_gate_survives_openqasm():
+    step = QuantumCircuit(2)
+    step.ry(Parameter("level"), 0)
+    step.unitary(random_unitary(4, seed=0), [0, 1])
+    direct, loaded = (
+        qrc.expectations(qrc.CircuitReservoir(one, "level"), V[:5])
+        for one in (step, qasm3.loads(qasm3.dumps(step)))
+    )
+    twins.assert_exact(loaded, direct)
+
+
+def test_a_further_observable_pays_for_its_own_basis_alone(ibm):
+    reservoir = qrc.IsingReservoir.random(2, seed=0, trotter_steps=1)
+    arguments = 50, "ibm_manila", 2, 7
+    qrc.sample(reservoir, V[:4], *arguments)
+    qrc.sample_observables(reservoir, V[:4], ["YY"], *arguments)
+    qrc.sample_observables(reservoir, V[:4], ["XX", "ZZ", "YY"], *arguments)
+    assert len(ibm.jobs) == 3
+
+    for labels in (["YY"], ["XX", "YY"]):
+        settings = {"backend": "ibm_manila", "shots": 50, "window": 2, "observables": labels}
+        qrc.ReservoirFeatures(reservoir, **settings).fit_transform(V[:30])
+    assert len(ibm.jobs) == 5
+
+
 def test_a_file_as_windows_saves_it_is_the_same_circuit(job):
     clean = experiments.load_job(job(CIRCUIT))
     Path("paper/step.qasm").write_text("// Kopie\n" + QASM, encoding="utf-8-sig", newline="\r\n")
@@ -227,6 +271,7 @@ def test_a_search_finds_better_parameters_and_a_saved_model_keeps_them(tmp_path)
             "search does not apply",
         ),
         ({"reservoir": with_free_angles(), "domain": "paper"}, "paper's two reservoirs"),
+        ({"reservoir": qrc.IsingReservoir.random(2), "trotter_steps": 1}, "beside reservoir="),
         ({"kind": "circuit"}, "takes it as reservoir="),
         ({"kind": "ising", "alpha": 0.5}, 'belongs to kind = "rrr"'),
         ({"observables": [SparsePauliOp(["XXII", "YYII"])]}, "one Pauli string"),

@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import subprocess
+import sys
 from itertools import product
 
 import numpy as np
@@ -177,3 +179,64 @@ def test_no_fewer_bases_would_show_the_observables(seed):
 def test_all_pairs_of_paulis_on_four_qubits_need_nine_bases():
     labels = ["".join(word) for word in product("IXYZ", repeat=4) if word.count("I") == 2]
     assert len(qrc.measurement_bases(labels)) == 9
+
+
+KEYS_PROGRAM = """
+import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.circuit import Parameter
+from qiskit.quantum_info import SparsePauliOp
+import qrc_qiskit as qrc
+from qrc_qiskit import storage
+
+a, b, c, d, e = map(Parameter, "abcde")
+operator = SparsePauliOp(["XX", "ZI", "IZ"], np.array([a * b + c, d, e - a], object))
+step = QuantumCircuit(1)
+step.u(a * b + c, d / e, (a + e).sin() * c, 0)
+for one in (qrc.HamiltonianReservoir(operator, inject=[0]), qrc.CircuitReservoir(step, [a])):
+    print(storage.fingerprint(one.drawn(0).to_dict()))
+"""
+
+
+def test_what_a_request_is_keyed_by_is_the_same_in_every_process():
+    runs = [
+        subprocess.Popen([sys.executable, "-c", KEYS_PROGRAM], stdout=subprocess.PIPE)
+        for _ in range(3)
+    ]
+    (printed,) = {run.communicate()[0] for run in runs}
+    assert len(printed.split()) == 2
+
+
+@pytest.mark.parametrize("name", ["swap", "cx", "unitary", "mine"])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_users_gate_acts_as_its_definition_whatever_its_name(name, is_nested):
+    body = QuantumCircuit(2, name=name)
+    body.cry(0.9, 0, 1)
+    outer = QuantumCircuit(2)
+    outer.append(body.to_gate(), [0, 1])
+    gate, v = (outer if is_nested else body).to_gate(), twins.uniform(4)
+    step, flip = QuantumCircuit(2), QuantumCircuit(2)
+    step.ry(3 * U, 0)
+    step.append(gate, [0, 1])
+    z = qrc.expectations(qrc.CircuitReservoir(step, U), v, window=1)
+    twins.assert_exact(z[:, 1], 1 - np.sin(1.5 * v) ** 2 * (1 - np.cos(0.9)))
+
+    flip.x(0)
+    flip.append(gate, [0, 1])
+    z = qrc.expectations(qrc.RandomReinitReservoir((flip, flip), alpha=0), v, window=1)
+    twins.assert_exact(z[0], [-1, np.cos(0.9)])
+
+
+def test_an_expression_that_qiskit_misprints_is_right_or_refused():
+    expression, point = U / (-W * Parameter("k")), {U.name: 0.3, "w": 0.7, "k": 0.45}
+    try:
+        found = evaluated(as_text(expression, list(point)), list(point.values()))
+    except qrc.InputError as error:
+        found = "brackets" in str(error) and -0.3 / 0.7 / 0.45
+    assert found == pytest.approx(-0.3 / 0.7 / 0.45)
+
+
+@pytest.mark.parametrize("coefficient", ["-J", "0.4", "2*J"])
+def test_a_coefficient_in_quotes_must_be_a_bare_name(coefficient):
+    with pytest.raises(qrc.InputError, match="bare name"):
+        qrc.HamiltonianReservoir({"XX": "J", "YY": coefficient}, inject=[0])

@@ -53,7 +53,9 @@ def _settings_hash(job: Job, kind: str) -> str:
     plain["execution"].pop("budget", None)
     if kind != "study":
         del plain["study"]
-    return storage.fingerprint(kind, plain)
+    # A hash ignores the order of a table's keys, but that of the terms is the product formula's.
+    operators = filter(None, [job.reservoir.hamiltonian, *(job.reservoir.drives or [])])
+    return storage.fingerprint(kind, plain, *map(list, operators))
 
 
 def _data_hash(source: Source) -> str:

@@ -6,6 +6,7 @@ measure may be absent. Nothing is then claimed about it.
 
 from typing import Any
 
+from ...simulation import law_source
 from .of_run import ClosedLoop, RunResult
 from .verdicts import (
     BASELINE_NAMES,
@@ -60,13 +61,8 @@ def _score(result: RunResult) -> list[str]:
 def _execution(result: RunResult) -> list[str]:
     """What was simulated, and how far a device lies from its simulation."""
     rungs, lines = {row.rung: row for row in result.error_budget}, []
-    is_drawn = result.training_shots and result.engine not in ("trajectories", "device")
-    if result.backend.strip().lower() == "aer" and is_drawn:
-        law = (
-            "that Aer's channel gives"
-            if result.engine in ("sectors", "general")
-            else "of the circuit"
-        )
+    law = result.training_shots and law_source(result.engine)
+    if law and result.backend.strip().lower() == "aer":
         lines.append(f"The shots are drawn from the outcome law {law}, and not run one by one.")
     if result.training_shots != result.shots:
         lines.append(f"The readout was trained from {shots_in_words(result.training_shots)}.")

@@ -8,6 +8,7 @@ import numpy as np
 from ..._long_work import expect, long_work
 from ...learning import Learner, ShotPlanner, fitting_cost, measuring_cost
 from ...sampling import Measurement, Samples, resolve_backend
+from ...simulation import law_source
 from ..jobs.setups import Setup
 from . import folders
 from .running import opened
@@ -20,7 +21,7 @@ def _without_shot_noise(
     setup: Setup, folder: Path, counts: list[Samples], rows: np.ndarray
 ) -> list[Measurement] | None:
     """The limit of a simulated run's shots, if it is quick to compute. A device's is unknown."""
-    if counts[0].was_submitted or counts[0].engine == "trajectories":
+    if counts[0].was_submitted or not law_source(counts[0].engine):
         return None
     backend = folders.stored_backend(folder) or resolve_backend(setup.job.execution.backend)
     limit = setup.reservoir.simulated(backend, shots=None)

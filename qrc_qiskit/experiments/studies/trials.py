@@ -9,7 +9,7 @@ import numpy as np
 from ... import bounds
 from ...data import make_task
 from ...errors import InputError
-from ...learning import Dataset, Learner, Problem, nmse
+from ...learning import Dataset, Learner, Problem, memory_of, nmse
 from ...sampling import Measurement
 from ..jobs.setups import Setup
 from ..runs.pilots import planner_for
@@ -50,7 +50,7 @@ def trial(
     problem = Problem.of(dataset, setup.framing)
     known = np.flatnonzero(~np.isnan(problem.targets).any(axis=1))
     before, test = known[known < start], known[known >= start]
-    memory = setup.reservoir.window + (setup.framing.lookback if setup.framing else 0)
+    memory = memory_of(setup.reservoir.window, setup.framing) - 1  # the values before the latest
 
     def on_last(length: int, whole: Learner) -> Learner:
         seen = before[-length:]

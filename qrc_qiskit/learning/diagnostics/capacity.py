@@ -211,7 +211,7 @@ def _measured(
     if first.backend.runs_gates:
         reservoir = trotterised(first.reservoir, v, window)
         samplers = [Sampler(reservoir, first.backend, None, *one.reading) for one in samplers]
-    if window is None and samplers[0].engine == "trajectories":
+    if window is None and not samplers[0].law_engine:
         window = choose_window(samplers[0].reservoir, v)
     runs = (
         measure(samplers, v, one, window, [rng] * len(samplers), rows)
@@ -240,7 +240,7 @@ def _cost(
     samplers: list[Sampler], shots: Sequence[int | None], extent: Extent, reaches: dict[int, int]
 ) -> Cost:
     sampler = samplers[0]
-    if extent.window is None and sampler.engine == "trajectories":
+    if extent.window is None and not sampler.law_engine:
         extent = Extent(extent.rows, extent.length, USUAL_WINDOW)
     products = sum(_product_count(reach, degree) for degree, reach in reaches.items())
     each = 1e-5 + extent.rows * (4e-9 + 1e-10 * len(shots) * len(samplers) * sampler.bits)

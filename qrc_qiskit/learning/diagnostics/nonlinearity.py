@@ -1,8 +1,10 @@
 """How much of a reservoir's work a linear filter could do."""
 
+from itertools import starmap
+
 import numpy as np
 
-from ...simulation import engine_name
+from ...simulation import engine_name, is_free_chain
 from ..pipeline.reservoir_map import ReservoirMap
 from ..readouts.features import lagged
 
@@ -24,10 +26,10 @@ def nonlinear_share(reservoir: ReservoirMap) -> float | None:
         From 0 to 1, corrected for what a fit explains by luck; None if no exact engine holds them.
     """
     design, readout, columns = reservoir.design, reservoir.readout, len(reservoir.scaler.low)
-    engines = {engine_name(one, basis) for one, (_, basis) in design.groups}
-    if None in engines or design.window is None:
+    read = [(one, basis) for one, (_, basis) in design.groups]
+    if not all(starmap(engine_name, read)) or design.window is None:
         return None
-    if engines == {"fermions"} and not (readout.zz or readout.needs_laws):
+    if all(starmap(is_free_chain, read)) and not (readout.zz or readout.needs_laws):
         return 0.0  # a chain's Z's are linear, at any width
     if readout.needs_laws and not reservoir.noiseless(None).samplers[0].has_laws:
         return None

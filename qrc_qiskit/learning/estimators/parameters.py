@@ -93,6 +93,8 @@ class Parameters(_Declared):
         chosen = recipe.chosen() | ({"warmup"} if recipe.warmup else set())
         if recipe.reservoir.search != type(self).search:  # its default is not always a job's
             chosen.add("reservoir.search")
+        if not all(one.is_affine for one in supplied):  # a PTR's defaults mean nothing to them
+            chosen |= {f"reservoir.{key}" for key in BY_KIND if getattr(self, key) != "auto"}
         if supplied:
             chosen -= recipe.reservoir.agreeing_with(supplied)
         return {

@@ -16,7 +16,7 @@ from ...sampling import outline_backend, resolve_backend
 from ..readouts.least_squares import Readout
 from ..recipes import Recipe
 from ..series.closed_loop import closed_loop, limits_of_loop, runaway_notes
-from ..series.framing import Framing
+from ..series.framing import Framing, memory_of
 from ..series.gaps import carried_forward
 from ..settings import execution_of_format_1
 from .costs import prediction_cost
@@ -53,7 +53,7 @@ class Model:
     @property
     def memory(self) -> int:
         """How many of the latest values can affect a prediction."""
-        return self.window + (self.framing.lookback if self.framing else 1)
+        return memory_of(self.window, self.framing)
 
     @property
     def window(self) -> int:

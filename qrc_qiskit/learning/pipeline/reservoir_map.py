@@ -115,7 +115,13 @@ class ReservoirMap(FeatureMap):
 
     def _seeds(self, seed: int | None = None) -> list[list[int]]:
         seed = self.recipe.seed if seed is None else seed
-        return [[seed, group] for group in range(len(self.samplers))]
+        # A basis's shots do not depend on the other bases, so adding one pays for that one alone.
+        bases = [(basis or "").encode() for basis in self.design.bases]
+        return [
+            [seed, node, *basis]
+            for node in range(len(self.samplers) // len(bases))
+            for basis in bases
+        ]
 
     def measure(
         self, inputs: np.ndarray, rows: np.ndarray | None = None, seed: int | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...simulation import engine_name
+from ...simulation import is_free_chain
 from .design import Design
 from .reservoir_map import ReservoirMap
 
@@ -14,7 +14,7 @@ _FINALISTS = 6
 
 def widest(design: Design) -> int:
     """The most qubits whose density matrix is simulated. Each makes a step five times dearer."""
-    dense = (one.qubits for one in design.reservoirs if engine_name(one) != "fermions")
+    dense = (one.qubits for one in design.reservoirs if not is_free_chain(one))
     return max(dense, default=0)
 
 

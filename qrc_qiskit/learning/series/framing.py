@@ -122,3 +122,8 @@ class Framing:
             change = readings if self.form.predicts == "difference" else readings - expected
         leaning = expected if self.trust == 1 else naive + self.trust * (expected - naive)
         return np.maximum(leaning + self.trust * change, self.floor(now)[:, 0])
+
+
+def memory_of(window: int, framing: Framing | None) -> int:
+    """How many of the latest values can affect a prediction whose features read ``window`` rows."""
+    return window + (framing.lookback if framing else 1)
