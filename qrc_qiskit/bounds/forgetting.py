@@ -13,8 +13,8 @@ from ..reservoirs import Reservoir, check_reservoir
 from ..simulation import SectorEngine, Series, Simulator, dynamics, require_engine
 
 NOT_AFFINE = (
-    "the step is affine in its input, as the paper's constants and the proof of contraction need; "
-    "a PTR's and an RRR's are, but a rotation, a pure injection or a drive is not"
+    "the step is affine in its input, as the paper's constants and the proof of contraction need "
+    "(a PTR's and an RRR's are, but a rotation, a pure injection or a drive is not)"
 )
 MAX_DIMENSION = 1024  # six qubits in their magnetisation blocks, or five of the user's circuits
 _ROUNDING = 1e-11  # added at every step; it is far above the rounding errors

@@ -177,4 +177,5 @@ def check_reservoir(reservoir: Any) -> None:
     """Refuse anything but a reservoir."""
     if not isinstance(reservoir, Reservoir):
         names = " or ".join(kind.__name__ for kind in kinds_of(Reservoir))
-        raise InputError(f"reservoir must be a {names}; got {type(reservoir).__name__}")
+        hint = "; wrap it as CircuitReservoir(step, inputs)" * hasattr(reservoir, "clbits")
+        raise InputError(f"reservoir must be a {names}; got {type(reservoir).__name__}{hint}")

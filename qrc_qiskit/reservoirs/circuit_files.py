@@ -50,10 +50,13 @@ def _from_qasm(content: bytes) -> Any:
         with contextlib.redirect_stderr(printed := io.StringIO()):
             return qasm3.loads(text)
     except Exception as error:  # the parser and the converter share no class of errors
-        cause = (printed.getvalue() or str(error)).strip("\"' \n") or "a syntax error"
+        said = printed.getvalue() or str(getattr(error, "message", error))
+        cause = said.strip() or "a syntax error"
         hint = ""
         if "already inserted" in cause:
             hint = ". A name such as x, t or u may be a gate's; rename it, for instance to x0"
+        elif "unsupported version" in cause:
+            hint = ". Convert the file with qasm3.dumps(qasm2.load(path)), from qiskit"
         elif "FunctionCall" in cause or "**" in cause:
             hint = ". Qiskit reads only +, -, * and / there; save other expressions as QPY"
         raise InputError(f"Qiskit cannot read it as OpenQASM 3: {cause:.200}{hint}") from None

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from .._checks import whole
+from ..errors import InputError
 from .evolution import checked_couplings, checked_field, random_couplings
 from .hamiltonian import FORMULA_KEYS, HamiltonianReservoir
 from .topologies import MAX_QUBITS, Topology
@@ -81,6 +82,9 @@ class IsingReservoir(HamiltonianReservoir):
 
     @classmethod
     def from_settings(cls, settings: Any, seed: Any, columns: int | None) -> Self:
+        size = len(settings.couplings) if settings.couplings else settings.qubits
+        if not settings.inject and (columns or 1) > size:
+            raise InputError(f"each of the {columns} input columns replaces a qubit; raise qubits")
         given = {key: getattr(settings, key) for key in (*FORMULA_KEYS, "field")}
         given |= {
             "inject": settings.inject or range(columns or 1),

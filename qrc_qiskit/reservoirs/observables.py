@@ -18,7 +18,9 @@ Observable = dict[str, float]  # each Pauli label's coefficient
 
 def checked_observables(observables: Any, qubits: int | None = None) -> list[Observable]:
     """A user's labels and ``SparsePauliOp`` objects, on so many qubits if that is known."""
-    is_list = isinstance(observables, list | tuple | np.ndarray)
+    from qiskit.quantum_info import PauliList
+
+    is_list = isinstance(observables, list | tuple | np.ndarray | PauliList)
     sums = [
         PauliSum.of("each observable", one) for one in (observables if is_list else [observables])
     ]

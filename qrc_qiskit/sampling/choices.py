@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._bisection import fewest
 from .._checks import real
 from .._long_work import expect, long_work
 from .._progress import track
@@ -16,6 +17,7 @@ from .costs import trotter_cost, window_cost
 TOLERANCE = 0.01
 MAX_WINDOW = 200
 MAX_TROTTER_STEPS = 1000
+_DOUBLING = (*range(1, 17), 32, 64, 128, 256, 512, MAX_TROTTER_STEPS)
 _WITNESSES = 16
 _REVISED_EVERY = 16
 
@@ -106,6 +108,8 @@ def choose_trotter_steps(
 ) -> int:
     """The fewest Trotter steps that keep every Z within ``tolerance`` of the exponential's.
 
+    For a ``HamiltonianReservoir``, the error is taken to fall steadily from 16 steps on.
+
     Args:
         reservoir: A reservoir with a Hamiltonian.
         v: The inputs. They, ``tolerance``, ``observables`` and ``frequencies`` are as for
@@ -131,10 +135,17 @@ def choose_trotter_steps(
     expect(trotter_cost(reservoir, Extent.of(series)))
     exact = exponential(series)
     trials = [series._replace(rows=series.rows[:30])] * (len(exact) > 30) + [series]
-    for steps in range(1, MAX_TROTTER_STEPS + 1):
+
+    def is_enough(steps: int) -> bool:
         found = map(values(steps), trials)
-        if all(np.abs(z - exact[: len(z)]).max() <= tolerance for z in found):
-            return steps
+        return all(np.abs(z - exact[: len(z)]).max() <= tolerance for z in found)
+
+    # An exchange's trials are all quick. Other trials grow with the steps, so most are skipped.
+    counts, too_few = range(1, MAX_TROTTER_STEPS + 1) if reservoir.xy else _DOUBLING, 0
+    for steps in track(counts, "Trying Trotter steps"):
+        if is_enough(steps):
+            return fewest(is_enough, too_few, steps)
+        too_few = steps
     raise InputError(
         f"{MAX_TROTTER_STEPS} Trotter steps do not keep every Z within {tolerance:g} of the exact "
         "exponential's; shorten the time, or set trotter_steps yourself"

@@ -31,7 +31,7 @@ class Rehearsal(hardware.ImmediateProvider):
     @cached_property
     def _dynamics(self) -> list[Dynamics] | None:
         compiled = self._compiled
-        if not compiled.has_laws or compiled.reservoir.branches > 1:
+        if not compiled.has_laws:
             return None
         # An RRR is sent as circuits of several lengths, none of which is reinitialised.
         return compiled.noisy_dynamics(0.0) if compiled.reservoir.alpha else compiled.dynamics
@@ -61,7 +61,12 @@ class Rehearsal(hardware.ImmediateProvider):
             method = trajectory_method(circuit)
             bound = map(circuit.assign_parameters, angles[:, tile, used[tile]])
             return np.array([run_shots(one, method, noise, shots, rng) for one in bound])
-        laws = _laws(self._dynamics[tile], angles[:, tile])
+        if length and self._compiled.reservoir.branches > 1:
+            # An input of 1 takes the first branch for certain, and one of 0 the second.
+            inputs, last = 1.0 - np.array(role["branches"]), np.array([length - 1])
+            laws = self._dynamics[tile].outputs(inputs, last, length, None).repeat(len(angles), 0)
+        else:
+            laws = _laws(self._dynamics[tile], angles[:, tile])
         return bit_table(len(parts.measured))[_draw(laws, shots, rng)]
 
 

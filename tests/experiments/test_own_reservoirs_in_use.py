@@ -202,6 +202,7 @@ def test_a_file_as_windows_saves_it_is_the_same_circuit(job):
         (CIRCUIT, QASM.replace("(level)", "(sin(level))"), "as QPY"),
         (CIRCUIT, QASM.replace("rx(0.6) q[0];", "rx(0.6 q[0];"), "cannot read it.*line 9"),
         (CIRCUIT, "", "step.qasm"),
+        (CIRCUIT, 'OPENQASM 2.0;\ninclude "qelib1.inc";\nqreg q[1];', "'2.0'. Convert the file"),
         (CIRCUIT + '[readout]\nobservables = ["XX"]', QASM, "3 qubits"),
         ('[reservoir]\nkind = "rrr"\nt0 = "t0.qasm"', QASM, "both t0 and t1"),
         (KINDS["branches"] + "search = 5", QASM, "beside t0 and t1"),
@@ -272,6 +273,7 @@ def test_a_search_finds_better_parameters_and_a_saved_model_keeps_them(tmp_path)
         ),
         ({"reservoir": with_free_angles(), "domain": "paper"}, "paper's two reservoirs"),
         ({"reservoir": qrc.IsingReservoir.random(2), "trotter_steps": 1}, "beside reservoir="),
+        ({"reservoir": half_reset(2)}, "wrap it as CircuitReservoir"),
         ({"kind": "circuit"}, "takes it as reservoir="),
         ({"kind": "ising", "alpha": 0.5}, 'belongs to kind = "rrr"'),
         ({"observables": [SparsePauliOp(["XXII", "YYII"])]}, "one Pauli string"),
@@ -318,6 +320,19 @@ def test_an_ising_estimator_injects_each_column_and_classifies():
         6,
     )
     assert model.score(x, x[:, 0] > x[:, 1]) > 0.8
+    with pytest.raises(qrc.InputError, match="raise qubits"):
+        qrc.QRCRegressor(kind="ising", qubits=3).fit(np.hstack([x, x]), x[:, 0])
+
+
+def test_many_trotter_steps_are_the_fewest_that_are_enough():
+    ising = qrc.IsingReservoir.random(3, seed=0, time=8)
+    steps, exact = qrc.choose_trotter_steps(ising, V[:20]), qrc.expectations(ising, V[:20])
+    fewer, chosen = (
+        np.abs(qrc.expectations(ising.with_trotter_steps(count), V[:20]) - exact).max()
+        for count in (steps - 1, steps)
+    )
+    assert steps > 32
+    assert chosen <= 0.01 < fewer
 
 
 def test_binary_capacities_of_registers_that_are_known_on_paper():

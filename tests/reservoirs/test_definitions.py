@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
-from qiskit.quantum_info import Kraus, SparsePauliOp
+from qiskit.quantum_info import Kraus, PauliList, SparsePauliOp
 
 import qrc_qiskit as qrc
 from qrc_qiskit.reservoirs import Reservoir
@@ -240,3 +240,7 @@ def test_an_expression_that_qiskit_misprints_is_right_or_refused():
 def test_a_coefficient_in_quotes_must_be_a_bare_name(coefficient):
     with pytest.raises(qrc.InputError, match="bare name"):
         qrc.HamiltonianReservoir({"XX": "J", "YY": coefficient}, inject=[0])
+
+
+def test_a_pauli_list_is_a_list_of_observables():
+    assert sorted(qrc.measurement_bases(PauliList(["XI", "IX", "ZZ"]))) == ["XX", "ZZ"]
