@@ -45,6 +45,8 @@ def _from_qasm(content: bytes) -> Any:
         raise InputError(
             "it is not UTF-8 text; save it as UTF-8, or name a QPY file .qpy"
         ) from None
+    if not text.strip():
+        raise InputError("it is empty")
     try:
         # The parser prints where it stopped, and leaves that out of its error.
         with contextlib.redirect_stderr(printed := io.StringIO()):

@@ -201,7 +201,7 @@ def test_a_file_as_windows_saves_it_is_the_same_circuit(job):
         (CIRCUIT, QASM.replace("level", "x"), "may be a gate's"),
         (CIRCUIT, QASM.replace("(level)", "(sin(level))"), "as QPY"),
         (CIRCUIT, QASM.replace("rx(0.6) q[0];", "rx(0.6 q[0];"), "cannot read it.*line 9"),
-        (CIRCUIT, "", "step.qasm"),
+        (CIRCUIT, "", "step.qasm: it is empty"),
         (CIRCUIT, 'OPENQASM 2.0;\ninclude "qelib1.inc";\nqreg q[1];', "'2.0'. Convert the file"),
         (CIRCUIT + '[readout]\nobservables = ["XX"]', QASM, "3 qubits"),
         ('[reservoir]\nkind = "rrr"\nt0 = "t0.qasm"', QASM, "both t0 and t1"),

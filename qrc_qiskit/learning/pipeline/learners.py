@@ -1,5 +1,6 @@
 """A feature map with its readout: the one fit that the reservoir, baselines and controls share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -118,12 +119,15 @@ class Learner:
             for fold in np.array_split(self.seen, min(_FOLDS, len(self.seen)))
         ]
 
-    def _held_out_readings(self, origins: np.ndarray, features: np.ndarray) -> np.ndarray:
+    def _held_out_reader(self, origins: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         ends, readouts = zip(*self._folds, strict=True)
-        parts = np.split(features, np.searchsorted(origins, ends, side="right"))
-        return np.concatenate(
-            [read(part) for read, part in zip([*readouts, self.readout], parts, strict=True)]
-        )
+        readers, cuts = [*readouts, self.readout], np.searchsorted(origins, ends, side="right")
+
+        def read(features: np.ndarray) -> np.ndarray:
+            parts = zip(readers, np.split(features, cuts), strict=True)
+            return np.concatenate([reader(part) for reader, part in parts])
+
+        return read
 
     def paths(self, origins: np.ndarray, steps: int) -> np.ndarray:
         """Closed loops from ascending rows, as ``(origins, steps, outputs)``.
@@ -131,20 +135,18 @@ class Learner:
         Each loop is read by a fit that has not seen the stretch in which it begins, so its errors
         are those of new data.
         """
-        framing, series, latest = (
-            self.framing.without_floor,
-            self.dataset.filled,
-            self.deployed[origins],
-        )
+        framing, series = self.framing.without_floor, self.dataset.filled
+        read_held_out = self._held_out_reader(origins)  # fitted before the features are copied
+        latest = self.deployed[origins]
         limits = limits_of_loop(series, origins, steps, self.feature_map.scaler, framing)
         if steps == 1:  # from every row of a long series, whose windows would fill the memory
-            first = framing.forecast(series, origins, self._held_out_readings(origins, latest))
+            first = framing.forecast(series, origins, read_held_out(latest))
             return first[:, None].clip(*limits)
 
         def read(recent: np.ndarray, step: int) -> np.ndarray:
             nonlocal latest
             latest = self.feature_map.following(latest, recent, step) if step else latest
-            return self._held_out_readings(origins, latest)
+            return read_held_out(latest)
 
         window = self.feature_map.window
         return closed_loop(series, self.problem.inputs, origins, read, window, framing, limits)
