@@ -3,22 +3,18 @@
 from functools import partial
 
 import numpy as np
-from qiskit import QuantumCircuit, transpile
+from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 from qiskit.quantum_info import SparsePauliOp
-from qiskit_aer import AerSimulator
-from qiskit_aer.noise import NoiseModel
-from qiskit_aer.primitives import SamplerV2
-from qiskit_ibm_runtime.fake_provider import FakeBoston
 from scipy.linalg import expm
 
 import qrc_qiskit as qrc
-from qrc_qiskit.sampling import Options, Sampler
 from qrc_qiskit.sampling.backends import noisy
 
 from . import general_peers as peers
 from .exact import fastest
 from .measure import check_agreement, heading, row, timed, timed_with_memory, uniform
+from .shots import sampler_seconds
 
 # Qubits: (our steps, the peers' steps). Their cost per step does not depend on the length.
 CIRCUIT_LENGTHS = {
@@ -86,32 +82,17 @@ def ising(threads):
         row(qubits, length, ours, aer, qulacs, loop, min(aer, qulacs) / ours, loop / ours, memory)
 
 
-def _sampler_seconds(reservoir, v, is_noisy, method, threads):
-    """Seconds per step and Z's. Transpiling and building the noise model are not timed."""
+def _baseline(reservoir, v, is_noisy, method, threads):
     circuit = qrc.to_circuit(reservoir, v[:WINDOW], bind=False)
     # A reset alone does to the state what a measurement and a reset do, and lets Aer's density
     # matrix serve all the shots from one pass.
     circuit.data = [
         one for one in circuit.data if one.name != "measure" or one.clbits[0] in circuit.cregs[-1]
     ]
-    options = {"method": method, "max_parallel_threads": threads}
-    if is_noisy:
-        fake, (tile,) = FakeBoston(), Sampler(reservoir, "fake_boston", Options(tiles=1)).tiles
-        layout = {"initial_layout": list(tile.qubits), "scheduling_method": "alap"}
-        circuit = transpile(circuit, fake, optimization_level=2, seed_transpiler=0, **layout)
-        options["noise_model"] = NoiseModel.from_backend(fake)
-    else:
-        circuit = transpile(circuit, AerSimulator(method=method), optimization_level=2)
     angles = np.lib.stride_tricks.sliding_window_view(v, WINDOW)
-    sampler = SamplerV2(seed=1, options={"backend_options": options})
-
-    def run(steps):
-        return timed(lambda: sampler.run([(circuit, angles[:steps])], shots=SHOTS).result(), 1)
-
-    # The difference of two runs leaves out the fixed cost, which a long run would spread thin.
     count = BASELINE_STEPS * (10 if method == "density_matrix" else 1)
-    (few, _), (many, result) = run(2), run(2 + count)
-    return (many - few) / count, 1 - 2 * result[0].data.z.to_bool_array(order="little").mean(axis=1)
+    timing = {"method": method, "count": count, "budget": 1}
+    return sampler_seconds(reservoir, circuit, angles, is_noisy, threads, **timing)
 
 
 def circuit_shots(threads):
@@ -123,7 +104,7 @@ def circuit_shots(threads):
     reservoir, v = half_reset(5, own_weights=True)[0], uniform(STEPS)
     for backend, tilings in (("aer", [None]), ("fake_boston", [1, None])):
         baselines = [
-            _sampler_seconds(reservoir, v, backend != "aer", method, threads)
+            _baseline(reservoir, v, backend != "aer", method, threads)
             for method in ("statevector", "density_matrix")
         ]
         for tiles in tilings:

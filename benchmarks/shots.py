@@ -18,27 +18,32 @@ from .measure import check_agreement, heading, peak_megabytes, row, timed, unifo
 STEPS, SHOTS, BASELINE_STEPS = 2000, 1024, 30
 
 
-def baseline(reservoir, v, window, is_noisy, threads):
+def sampler_seconds(reservoir, circuit, angles, is_noisy, threads, *, method, count, budget):
     """Seconds per step and Z's. Transpiling and building the noise model are not timed."""
-    circuit = qrc.to_circuit(reservoir, v[:window], bind=False)
-    options = {"method": "statevector", "max_parallel_threads": threads}
+    options = {"method": method, "max_parallel_threads": threads}
     if is_noisy:
         fake, (tile,) = FakeBoston(), Sampler(reservoir, "fake_boston", Options(tiles=1)).tiles
         layout = {"initial_layout": list(tile.qubits), "scheduling_method": "alap"}
         circuit = transpile(circuit, fake, optimization_level=2, seed_transpiler=0, **layout)
         options["noise_model"] = NoiseModel.from_backend(fake)
     else:
-        circuit = transpile(circuit, AerSimulator(), optimization_level=2)
-    angles = np.lib.stride_tricks.sliding_window_view(input_angles(v), window)
+        circuit = transpile(circuit, AerSimulator(method=method), optimization_level=2)
     sampler = SamplerV2(seed=1, options={"backend_options": options})
 
     def run(steps):
-        return timed(lambda: sampler.run([(circuit, angles[:steps])], shots=SHOTS).result(), 0.1)
+        return timed(lambda: sampler.run([(circuit, angles[:steps])], shots=SHOTS).result(), budget)
 
     # The difference of two runs leaves out the fixed cost, which a long run would spread thin.
-    (few, _), (many, result) = run(2), run(2 + BASELINE_STEPS)
+    (few, _), (many, result) = run(2), run(2 + count)
     z = 1 - 2 * result[0].data.z.to_bool_array(order="little").mean(axis=1)
-    return (many - few) / BASELINE_STEPS, z
+    return (many - few) / count, z
+
+
+def baseline(reservoir, v, window, is_noisy, threads):
+    circuit = qrc.to_circuit(reservoir, v[:window], bind=False)
+    angles = np.lib.stride_tricks.sliding_window_view(input_angles(v), window)
+    timing = {"method": "statevector", "count": BASELINE_STEPS, "budget": 0.1}
+    return sampler_seconds(reservoir, circuit, angles, is_noisy, threads, **timing)
 
 
 def against_the_sampler(threads):

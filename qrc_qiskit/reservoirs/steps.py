@@ -113,6 +113,11 @@ class Step:
     branches: tuple[Operations, ...]
     closing: Operations = ()
 
+    @property
+    def operations(self) -> Operations:
+        """The whole step in order, with its first branch."""
+        return self.opening + self.branches[0] + self.closing
+
     def turn(self, basis: str | None) -> Operations:
         """The gates that precede a measurement in this basis."""
         return to_z_basis(basis[::-1], self.qubits) if basis else ()

@@ -11,6 +11,7 @@ from .circuits import to_circuit as to_circuit
 from .circuits import to_static_circuits as to_static_circuits
 from .circuits import window_circuit as window_circuit
 from .compiled import by_reservoir as by_reservoir
+from .compiled import noiseless_laws as noiseless_laws
 from .costs import draws_cost as draws_cost
 from .costs import trotter_cost as trotter_cost
 from .costs import window_cost as window_cost

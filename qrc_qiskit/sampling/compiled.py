@@ -130,16 +130,18 @@ def by_reservoir(sets: Sequence[Compiled]) -> list[list[Compiled]]:
     return [list(run) for _, run in groupby(sets, lambda one: one.reservoir)]
 
 
+def noiseless_laws(simulator: "simulation.Simulator", series: Series) -> list[Laws]:
+    """The laws of each of a simulator's readings, as those of a single tile."""
+    pairs = zip(simulator.laws(series), simulator.readings, strict=True)
+    return [Laws(law[:, None], None, reading.basis) for law, reading in pairs]
+
+
 def laws_of(sets: Sequence[Compiled], series: Series) -> list[Laws]:
     """Each row's outcome law on each tile, for several readings of one reservoir."""
     if not all(one.has_laws for one in sets):
         raise InputError("outcome laws need a density-matrix engine, and none runs these shots")
     if not (first := sets[0]).is_noisy:
-        found = first.simulator(sets, from_aer=first.backend.runs_on_aer).laws(series)
-        return [
-            Laws(law[:, None], None, one.reading.basis)
-            for one, law in zip(sets, found, strict=True)
-        ]
+        return noiseless_laws(first.simulator(sets, from_aer=first.backend.runs_on_aer), series)
     require_memory(
         "these outcome laws",
         24 * len(series.rows) * sum(len(one.dynamics) << one.bits for one in sets),

@@ -68,6 +68,11 @@ class Extent:
         """The most inputs that one measurement reads."""
         return min(self.window or self.length, self.length)
 
+    @property
+    def steps(self) -> int:
+        """Those of all the calls together, if each window is stepped through on its own."""
+        return self.calls * (self.length if self.depth == self.length else self.rows * self.depth)
+
 
 def stepping_seconds(extent: Extent, size: int, step: float, outputs: int) -> float:
     """For ``Dynamics.outputs``, if a state has ``size`` numbers and takes ``step`` seconds."""
@@ -94,21 +99,17 @@ def _kraus_seconds(
     reservoir: Reservoir, extent: Extent, outputs: int, readings: Sequence[Reading]
 ) -> float:
     step, reading = outline(reservoir, next((basis for _, basis in readings if basis), None))
-    steps = extent.length if extent.depth == extent.length else extent.rows * extent.depth
     table = None if outputs >= reading.rows else np.empty((outputs, 0))
     limits = np.outer([0, 1], np.ones(len(step.dependence)))  # the inputs are not known yet
-    work = limits, extent.calls * steps, extent.calls * extent.rows
+    work = limits, extent.steps, extent.calls * extent.rows
     forms = quickest_forms(step, [reading] * len(readings), [table] * len(readings), *work)
     return forms.seconds + extent.calls * (3e-4 + 3e-5 * min(extent.depth, 2000))
 
 
 def _transfer_seconds(reservoir: Reservoir, extent: Extent) -> float:
     step, size = 2 * block_seconds(reservoir), 4.0 ** len(memory_qubits(reservoir.step()))
-    steps = extent.calls * (
-        extent.length if extent.depth == extent.length else extent.rows * extent.depth
-    )
-    tabulated = _USUAL_TERMS * size * (2 * step + steps * 2 * size / FLOPS)
-    return min(steps * step, tabulated) + extent.calls * 1e-4 * min(extent.depth, 2000)
+    tabulated = _USUAL_TERMS * size * (2 * step + extent.steps * 2 * size / FLOPS)
+    return min(extent.steps * step, tabulated) + extent.calls * 1e-4 * min(extent.depth, 2000)
 
 
 def dynamics_cost(

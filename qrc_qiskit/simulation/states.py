@@ -22,7 +22,7 @@ def final_state(reservoir: Reservoir, v: Any) -> np.ndarray:
     inputs, is_mixture = Series.of(reservoir, v).inputs, reservoir.branches > 1
     if is_mixture:
         require_engine(reservoir)
-    elif math.prod(state_map(reservoir, whole=True).isometry.shape) > MAX_AMPLITUDES:
+    elif math.prod((last_step := state_map(reservoir, whole=True)).isometry.shape) > MAX_AMPLITUDES:
         raise LimitError("this step has too many measurements and resets to give its whole state")
     engine: Any = dynamics(reservoir)[0].engine if is_mixture else kraus_engine(reservoir, [])
     state, weights = engine.start[:, None], engine.weights(inputs)
@@ -31,6 +31,6 @@ def final_state(reservoir: Reservoir, v: Any) -> np.ndarray:
     if is_mixture:
         return engine.density_matrices(state)[0]
     if not reservoir.is_affine:  # its engine leaves out the qubits that the next step resets
-        state = state_map(reservoir, whole=True)(before, weights[-1:])
+        state = last_step(before, weights[-1:])
     both = state.reshape(side, side)
     return (both + both.T) / 2 + 1j * (both - both.T) / 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from ... import simulation
 from ...learning import Design, Learner, Problem, ReservoirMap, measuring_cost
-from ...sampling import Backend, Laws, Measurement, Samples, by_reservoir
+from ...sampling import Backend, Measurement, Samples, by_reservoir, noiseless_laws
 from ..jobs.setups import Setup
 from ..results.of_run import Rung
 
@@ -115,8 +115,7 @@ def controls(setup: Setup, *, noisy: bool) -> dict[str, Learner]:
         measured = []
         for sets in by_reservoir(plain.samplers):
             series = simulation.Series.of(sets[0].reservoir, v, design.window)
-            for one, law in zip(sets, sets[0].simulator(sets).dephased().laws(series), strict=True):
-                laws = Laws(law[:, None], None, one.reading.basis)
+            for laws in noiseless_laws(sets[0].simulator(sets).dephased(), series):
                 measured.append(laws.measured(job.execution.shots, rng, zz=job.readout.zz))
         found["dephased"] = plain.learner(problem, measured)
         if noisy or job.readout.deploy_shots:  # the run's own score is then no fair comparison

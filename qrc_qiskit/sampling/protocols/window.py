@@ -10,9 +10,9 @@ from ... import hardware, simulation
 from ..._checks import require_memory
 from ..._progress import track
 from ...simulation import Series
-from ..compiled import Compiled, laws_of
+from ..compiled import Compiled, laws_of, noiseless_laws
 from ..costs import BLOCK_NUMBERS
-from ..laws import Laws, row_generators
+from ..laws import row_generators
 from ..samples import Exact, Samples
 from .base import Protocol
 
@@ -37,8 +37,7 @@ class Window(Protocol):
             return [laws.exact(zz=zz) for laws in laws_of(sets, series)]
         simulator = first.simulator(sets)
         if first.needs_laws:
-            pairs = zip(simulator.laws(series), simulator.readings, strict=True)
-            return [Laws(law[:, None], None, one.basis).exact(zz=zz) for law, one in pairs]
+            return [laws.exact(zz=zz) for laws in noiseless_laws(simulator, series)]
         return list(
             map(Exact, simulator.z(series), simulator.zz(series) if zz else [None] * len(sets))
         )

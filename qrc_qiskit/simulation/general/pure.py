@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,9 +16,7 @@ MAX_EXACT_QUBITS = 12  # whose Hamiltonian is diagonalised
 
 def memory_qubits(step: Step) -> tuple[int, ...]:
     """Those whose state one step hands to the next: the step neither begins nor ends by a reset."""
-    operations = [
-        one for one in step.opening + step.branches[0] + step.closing if one.name != "barrier"
-    ]
+    operations = [one for one in step.operations if one.name != "barrier"]
     last = {qubit: one.name for one in operations for qubit in one.qubits}
     first = {qubit: one.name for one in reversed(operations) for qubit in one.qubits}
     return tuple(q for q in step.qubits if "reset" not in (first.get(q), last.get(q)))
@@ -30,7 +27,7 @@ def state_map(reservoir: Reservoir, *, whole: bool = False) -> KrausMap:
     step = reservoir.step()
     memory = memory_qubits(step)
     kept = step.qubits if whole else memory
-    operations = light_cone(unrecorded(step.opening + step.branches[0] + step.closing), kept)
+    operations = light_cone(unrecorded(step.operations), kept)
     return KrausMap(operations, memory, kept, len(reservoir.angle_names))
 
 
@@ -47,7 +44,7 @@ def reading_map(reservoir: Reservoir, reading: Reading) -> KrausReading:
 def joint_map(reservoir: Reservoir, readings: Sequence[Reading]) -> KrausMap | None:
     """The step with its reading, if all that is read is what the step measures anyway."""
     step = reservoir.step()
-    memory, operations = memory_qubits(step), step.opening + step.branches[0] + step.closing
+    memory, operations = memory_qubits(step), step.operations
     outputs = {one.values for one in operations if one.name == "measure" and one.values}
     if not outputs or list(readings) != [Reading()]:
         return None
@@ -76,5 +73,7 @@ def kraus_engine(reservoir: Reservoir, readings: Sequence[Reading]) -> GeneralEn
         turned = KrausReading(own.turn(basis), own.qubits, own.qubits, 0)
         idle_laws.append(turned(start[:, None], np.empty((1, 0)))[:, 0])
     space = Space(start, diagonal, diagonal, bit_strings, qubits)
-    engine = GeneralEngine("kraus", space, step, maps, reservoir.angles, reservoir.alpha, idle_laws)
-    return replace(engine, joint=joint_map(reservoir, readings))
+    joint = joint_map(reservoir, readings)
+    return GeneralEngine(
+        "kraus", space, step, maps, reservoir.angles, reservoir.alpha, idle_laws, joint
+    )
