@@ -2,7 +2,7 @@
 
 The protocol is that of their notebook. There are 100 messages of 100 symbols for training. Each is
 convolved circularly and meets a reservoir that has settled under zero input. The readout is a
-logistic regression with C = 1e6 on the outcomes' probabilities, which are not scaled.
+logistic regression with a penalty of 1e-6 (their C = 1e6) on the outcomes' unscaled probabilities.
 """
 
 import numpy as np
@@ -34,7 +34,7 @@ def error_rate(decibels, seed, test=OUR_TEST):
     received = f + 0.06 * f**2 - 0.01 * f**3 + rng.normal(0, 10 ** (-decibels / 20), f.shape)
     laws = qrc.probabilities(reservoir(), np.pad(received, [(0, 0), (SETTLING, 0)]).ravel())
     features, sent = laws.reshape(len(sent), -1, 16)[:, SETTLING:].reshape(-1, 16), sent.ravel()
-    readout = LogisticRegression(C=1e6, solver="newton-cholesky", tol=1e-10)
+    readout = LogisticRegression(alpha=1e-6, solver="newton-cholesky", tol=1e-10)
     readout.fit(features[:TRAINING], sent[:TRAINING])
     return 1 - readout.score(features[TRAINING:], sent[TRAINING:])
 

@@ -87,7 +87,7 @@ def generator(seed: Any) -> np.random.Generator:
     """Return the stream of random numbers that a user's seed stands for."""
     try:
         return np.random.default_rng(seed)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"seed must be a whole number from 0, a NumPy generator or None; got {seed!r}"
         ) from None

@@ -37,14 +37,14 @@ class Cost:
         """The total."""
         return sum(self.parts.values())
 
-    def __add__(self, other: "Cost") -> "Cost":
+    def __add__(self, other: Cost) -> Cost:
         both = self.parts | other.parts
         return Cost({key: self.parts.get(key, 0) + other.parts.get(key, 0) for key in both})
 
-    def __rmul__(self, times: float) -> "Cost":
+    def __rmul__(self, times: float) -> Cost:
         return Cost({key: times * seconds for key, seconds in self.parts.items()})
 
-    def advising(self, advice: str) -> "Cost":
+    def advising(self, advice: str) -> Cost:
         """The same time, with other advice."""
         return Cost({advice: self.seconds})
 

@@ -7,9 +7,8 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
 _PATIENCE_SECONDS = 1.5
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 10.0, 600.0
 _UNITS = (("years", 365.25 * 86_400), ("days", 86_400), ("hours", 3600), ("minutes", 60))
@@ -84,7 +83,9 @@ class Reporter:
 current_reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 
 
-def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+def track[Item](
+    items: Iterable[Item], description: str, total: int | None = None
+) -> Iterator[Item]:
     """Yield ``items``. A long job reports their count; otherwise slow ones get a bar."""
     loop = _Loop(description, len(items) if isinstance(items, Collection) else total)
     reporter, started, bar = current_reporter.get(), time.monotonic(), None

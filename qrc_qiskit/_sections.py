@@ -11,7 +11,7 @@ from ._checks import suggestion
 from .errors import InputError
 
 MAX_SHOTS = 10**9
-_HOMES: dict[str, type["Section"]] = {}
+_HOMES: dict[str, type[Section]] = {}
 
 
 def as_word(value: Any) -> Any:

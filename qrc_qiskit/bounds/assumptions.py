@@ -56,25 +56,25 @@ class Process:
         real("decay", self.decay, 0, 1, strict=True)
 
     @classmethod
-    def iid(cls, scale: float = 1.0) -> "Process":
+    def iid(cls, scale: float = 1.0) -> Process:
         """``scale`` times the innovation."""
         return cls(abs(scale), _MEMORYLESS)
 
     @classmethod
-    def ar1(cls, coefficient: float, scale: float = 1.0) -> "Process":
+    def ar1(cls, coefficient: float, scale: float = 1.0) -> Process:
         """``x[t] = coefficient x[t-1] + scale xi[t]``."""
         return cls(
             abs(scale), max(abs(real("coefficient", coefficient, -1, 1, strict=True)), _MEMORYLESS)
         )
 
     @classmethod
-    def moving_average(cls, coefficients: Sequence[float]) -> "Process":
+    def moving_average(cls, coefficients: Sequence[float]) -> Process:
         """``x[t] = sum_j coefficients[j] xi[t-j]``, or any function with these largest slopes."""
         decay = math.exp(-1 / max(len(coefficients) - 1, 0.25))
         return cls(max(abs(slope) / decay**lag for lag, slope in enumerate(coefficients)), decay)
 
     @classmethod
-    def narma2(cls) -> "Process":
+    def narma2(cls) -> Process:
         """NARMA2's output, for innovations ``2 u`` in an interval of length 1."""
         return cls(1.8 * 0.5**2 / 2, _NARMA2_DECAY)
 

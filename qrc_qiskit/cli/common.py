@@ -75,7 +75,7 @@ def given(**values: Any) -> dict[str, Any]:
 
 def read_job(
     path: Path, backend: str | None, shots: str | None, budget: float | None = None
-) -> "experiments.Job":
+) -> experiments.Job:
     """A job file with the command line's overrides."""
     return experiments.load_job(path).overridden(backend, shots, budget)
 

@@ -57,7 +57,7 @@ def submit(
 ) -> None:
     """Show the plan, ask, and send what is missing to a device. A fake gives a rehearsal."""
 
-    def approve(plan: "experiments.Plan", seconds: float) -> bool:
+    def approve(plan: experiments.Plan, seconds: float) -> bool:
         typer.echo("\n".join(experiments.plan_lines(plan)), err=json)
         return confirmed(plan.backend, seconds, yes)
 

@@ -12,7 +12,7 @@ _SHOT_COUNTS = (16, 64, 256, 1024, 4096, 16384)
 _FAR_APART = 2.5
 
 
-def _measured_lines(measured: dict[str, Any], planner: "learning.ShotPlanner") -> list[str]:
+def _measured_lines(measured: dict[str, Any], planner: learning.ShotPlanner) -> list[str]:
     if not measured:
         return []
     taken = f"at {measured['shots']:,} shots" if measured["shots"] else "as it is deployed"

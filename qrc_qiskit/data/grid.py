@@ -62,7 +62,7 @@ def _sheet(path: Path, options: ReadOptions, notes: list[str]) -> tuple[pd.DataF
 def _text(path: Path, options: ReadOptions, notes: list[str]) -> tuple[pd.DataFrame, str]:
     try:
         original = path.read_text(encoding=options.encoding).rstrip("\x1a")
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         advice = f"save it as CSV in UTF-8, or give its encoding, as {option('encoding', 'cp1252')}"
         raise InputError(f"this is not {options.encoding} text; {advice} or utf-16") from None
     if "\0" in original or not original.strip():

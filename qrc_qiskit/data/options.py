@@ -75,7 +75,7 @@ def option(name: str, value: object) -> str:
     return f"{name}={value!r} ({flags})"
 
 
-def refuse(cells: "pd.Series", bad: "pd.Series", fault: str) -> None:
+def refuse(cells: pd.Series, bad: pd.Series, fault: str) -> None:
     """Stop at the first bad cell, if there is one, and say where it is."""
     if bad.any():
         line = bad.idxmax()

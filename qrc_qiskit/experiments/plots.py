@@ -260,7 +260,7 @@ def plot_figure_one(ax: Axes, curves: dict[str, Any]) -> None:
     _label(ax, r"$\alpha$", "Lambda")
 
 
-def plot_experiment(ax: Axes, experiment: "Experiment") -> None:
+def plot_experiment(ax: Axes, experiment: Experiment) -> None:
     """A learner's failure rate, beside the necessary and the sufficient number of examples."""
     sizes, rates, low, high = (
         _numbers(experiment.rows, k) for k in ("examples", "failure", "low", "high")

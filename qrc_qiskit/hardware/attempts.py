@@ -68,7 +68,7 @@ class Attempt:
     execution_seconds: float | None = None
 
     @classmethod
-    def from_dict(cls, record: dict[str, Any]) -> "Attempt":
+    def from_dict(cls, record: dict[str, Any]) -> Attempt:
         """Read an attempt of any format."""
         if "cap" not in record:
             return cls._from_format_1(record)
@@ -77,7 +77,7 @@ class Attempt:
         return attempt
 
     @classmethod
-    def _from_format_1(cls, record: dict[str, Any]) -> "Attempt":
+    def _from_format_1(cls, record: dict[str, Any]) -> Attempt:
         """Format 1 stored no cap, and could not tell a bill of 0 from one that was pending."""
         kept = ("tag", "state", "time", "estimate", "job_id", "reason", "ran")
         cap, job = full_cap(record["estimate"]), record["job_id"]

@@ -69,7 +69,7 @@ class Quote:
         estimates: list[float],
         later_calls: int,
         whole_call: list[float],
-    ) -> "Quote":
+    ) -> Quote:
         """Read the ledger and the instance as they are now. No budget means the default."""
         limit = DEFAULT_BUDGET if budget is None else real("budget", budget, 0)
         jobs = provider.name, tuple(estimates), later_calls, tuple(whole_call * later_calls)

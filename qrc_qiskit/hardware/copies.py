@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from .. import storage
-
-Content = TypeVar("Content")
 
 
 class Copies:
@@ -23,7 +21,7 @@ class Copies:
         """The names in any folder that match a pattern."""
         return sorted({path.name for folder in self.folders for path in folder.glob(pattern)})
 
-    def read(
+    def read[Content](
         self,
         name: str,
         parse: Callable[[Path], Content],

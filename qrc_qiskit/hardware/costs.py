@@ -35,7 +35,7 @@ class Demand:
         """The time that the shots alone are expected to take."""
         return self.formula_seconds - FORMULA_JOB_SECONDS + EXTRA_SHOT_SECONDS * self.executions
 
-    def faster_by(self, seconds: float) -> "Demand":
+    def faster_by(self, seconds: float) -> Demand:
         """The same job with each shot that much shorter."""
         return replace(self, formula_seconds=self.formula_seconds - seconds * self.executions)
 
@@ -53,7 +53,7 @@ class Rates:
     evidence: int = 0
 
     @classmethod
-    def learnt(cls, jobs: Sequence[tuple[Demand, float, float | None]]) -> "Rates":
+    def learnt(cls, jobs: Sequence[tuple[Demand, float, float | None]]) -> Rates:
         """Fit the rates to past jobs, each given as (demand, billed, timed) seconds.
 
         This is a weighted least-squares fit in which the defaults count as three more
@@ -62,7 +62,7 @@ class Rates:
         if not jobs:
             return cls()
         rows = list(np.eye(3) / _DOUBT[:, None])
-        values = list(np.array([JOB_SECONDS, 1.0, BINDING_SECONDS]) / _DOUBT)
+        values = (np.array([JOB_SECONDS, 1.0, BINDING_SECONDS]) / _DOUBT).tolist()
         for demand, billed, timed in jobs:
             # IBM's timings cover the circuits, and the bill covers the job's set-up too.
             for set_up, seconds, doubt in ((1, billed, _BILL_DOUBT), (0, timed, _TIMING_DOUBT)):
@@ -93,5 +93,5 @@ def share_caps(estimates: Sequence[float], left: float) -> list[int]:
     """Caps for several jobs that add up to at most ``left``, which must hold their least caps."""
     least, full = (np.array(list(map(cap, estimates))) for cap in (least_cap, full_cap))
     room = full - least
-    share = min(1.0, (left - least.sum()) / max(room.sum(), 1))
+    share = min(1.0, (left - int(least.sum())) / max(int(room.sum()), 1))
     return (least + np.floor(share * room + 1e-9)).astype(int).tolist()

@@ -78,7 +78,7 @@ class Manifest:
         self._circuits: list[QuantumCircuit] | None = None
 
     @classmethod
-    def draft(cls, key: str, copies: Copies, backend: str, workload: Workload) -> "Manifest":
+    def draft(cls, key: str, copies: Copies, backend: str, workload: Workload) -> Manifest:
         """Check a workload and divide it into chunks. Nothing is written."""
         record = {
             "key": key,
@@ -171,7 +171,7 @@ class Manifest:
             raise storage.DamagedFile(f"{path} holds the circuits of another request")
         return circuits
 
-    def _compiled_again(self, name: str, fault: storage.DamagedFile) -> "Manifest":
+    def _compiled_again(self, name: str, fault: storage.DamagedFile) -> Manifest:
         """Compiling is repeatable, and an equal tag proves that it gave the same request."""
         if self._build is not None:
             workload = self._build(self.record["workload"]["calibration"])

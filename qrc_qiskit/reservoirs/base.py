@@ -151,7 +151,7 @@ class Reservoir(ABC):
         return storage.plain({"kind": self.kind, **self.definition()})
 
     @staticmethod
-    def from_dict(record: dict[str, Any]) -> "Reservoir":
+    def from_dict(record: dict[str, Any]) -> Reservoir:
         """Invert :meth:`to_dict`, for any kind."""
         definition = dict(record)
         return reservoir_kind(definition.pop("kind")).from_definition(**definition)

@@ -18,7 +18,7 @@ class CircuitChannels:
     operations: tuple[Operations, ...]
 
     @classmethod
-    def from_circuits(cls, circuits: Any, qubits: int | None) -> "CircuitChannels":
+    def from_circuits(cls, circuits: Any, qubits: int | None) -> CircuitChannels:
         """Copy two Qiskit circuits. Without ``qubits``, ancilla registers are the ancillas."""
         from qiskit import QuantumCircuit
 

@@ -111,7 +111,7 @@ class CircuitReservoir(ParameterisedReservoir):
             angle = Angle(tuple(weights.get(term, 0.0) for term in terms), offset)
             return one._replace(values=(angle if any(angle.weights) else offset,))
 
-        return terms, tuple(map(bound, range(len(operations)), operations))
+        return terms, tuple(map(bound, range(len(operations)), operations, strict=True))
 
     @property
     def angle_names(self) -> list[str]:
@@ -127,7 +127,7 @@ class CircuitReservoir(ParameterisedReservoir):
         for column, term in enumerate(terms):
             angles[:, column] = evaluated(term, [known[name] for name in self.program.parameters])
         if not np.isfinite(angles).all():
-            row, column = np.argwhere(~np.isfinite(angles))[0]
+            row, column = np.argwhere(~np.isfinite(angles))[0].tolist()
             raise InputError(
                 f"{self.angle_names[column]} has no real value at the input "
                 f"{inputs[row].tolist()}. The functions take inputs as they are, and models scale "

@@ -20,7 +20,7 @@ class StartState:
     matrix: np.ndarray | None = None
 
     @classmethod
-    def parse(cls, sigma: Any, qubits: int) -> "StartState":
+    def parse(cls, sigma: Any, qubits: int) -> StartState:
         """Read ``"mixed"``, a bit string, amplitudes or a density matrix, in Qiskit's bit order."""
         if sigma is None:
             sigma = "0" * qubits
@@ -69,7 +69,7 @@ class StartState:
         return {"real": self.matrix.real.tolist(), "imaginary": self.matrix.imag.tolist()}
 
     @classmethod
-    def from_dict(cls, record: dict[str, Any]) -> "StartState":
+    def from_dict(cls, record: dict[str, Any]) -> StartState:
         """Invert :meth:`to_dict`."""
         if "excitations" in record:
             return cls(tuple(record["excitations"]))

@@ -69,7 +69,7 @@ class Compiled:
         return not is_run and self.law_engine not in (None, "fermions")
 
     @cached_property
-    def tiles(self) -> list["synthesis.CompiledTile"]:
+    def tiles(self) -> list[synthesis.CompiledTile]:
         """The copies of the reservoir on the device, best first."""
         device, chosen = self.backend.device, self.options
         on_path = device.target.build_coupling_map() is not None
@@ -77,7 +77,7 @@ class Compiled:
         return synthesis.compile_tiles(parts, device, chosen.tiles, decoupling=chosen.decoupling)
 
     @cached_property
-    def simulated_tiles(self) -> list[tuple["synthesis.Parts", "simulation.Noise"]]:
+    def simulated_tiles(self) -> list[tuple[synthesis.Parts, simulation.Noise]]:
         """Each tile's pieces with their noise; one tile if there is no device."""
         from ..simulation import Noise, with_idle_dephasing
 
@@ -96,11 +96,11 @@ class Compiled:
         ]
 
     @cached_property
-    def dynamics(self) -> list["simulation.Dynamics"]:
+    def dynamics(self) -> list[simulation.Dynamics]:
         """Each tile's engine, under noise."""
         return self.noisy_dynamics(self.reservoir.alpha)
 
-    def noisy_dynamics(self, alpha: float) -> list["simulation.Dynamics"]:
+    def noisy_dynamics(self, alpha: float) -> list[simulation.Dynamics]:
         """Each tile's engine, if it is reinitialised with this probability."""
         tiles = track(self.simulated_tiles, "Measuring each tile's channel")
         return [simulation.noisy_dynamics(self.reservoir, *tile, alpha) for tile in tiles]
@@ -114,8 +114,8 @@ class Compiled:
         return (np.array(confusions) @ np.array([1.0, -1.0])).transpose(0, 2, 1)
 
     def simulator(
-        self, sets: Sequence["Compiled"], *, from_aer: bool = False
-    ) -> "simulation.Simulator":
+        self, sets: Sequence[Compiled], *, from_aer: bool = False
+    ) -> simulation.Simulator:
         """The noiseless engines that serve all these readings of the same reservoir."""
         key = from_aer, *(readings := [one.reading for one in sets])
         if key not in self._simulators:
@@ -130,7 +130,7 @@ def by_reservoir(sets: Sequence[Compiled]) -> list[list[Compiled]]:
     return [list(run) for _, run in groupby(sets, lambda one: one.reservoir)]
 
 
-def noiseless_laws(simulator: "simulation.Simulator", series: Series) -> list[Laws]:
+def noiseless_laws(simulator: simulation.Simulator, series: Series) -> list[Laws]:
     """The laws of each of a simulator's readings, as those of a single tile."""
     pairs = zip(simulator.laws(series), simulator.readings, strict=True)
     return [Laws(law[:, None], None, reading.basis) for law, reading in pairs]

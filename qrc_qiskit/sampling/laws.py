@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,11 +11,9 @@ from ..simulation import Series, z_table
 from .samples import CALIBRATION_SHOTS, Exact, Samples
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-Limit = TypeVar("Limit")
-Drawn = TypeVar("Drawn")
 
 
-class Outcomes(ABC, Generic[Limit, Drawn]):
+class Outcomes[Limit, Drawn](ABC):
     """Anything that can be measured, with or without shot noise."""
 
     @abstractmethod

@@ -53,7 +53,7 @@ class Options(Section):
         return {name.removeprefix("execution."): why for name, why in idle.items()}
 
     @property
-    def options(self) -> "Options":
+    def options(self) -> Options:
         """These options alone, without the further settings of a subclass."""
         return Options.model_construct(**{key: getattr(self, key) for key in Options.model_fields})
 

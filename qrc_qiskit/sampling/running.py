@@ -73,8 +73,8 @@ def run_circuits(
 
 
 def _workload(
-    parts: "synthesis.Parts", shots: Sequence[int], backend: Backend, stored: dict[str, Any] | None
-) -> "hardware.Workload":
+    parts: synthesis.Parts, shots: Sequence[int], backend: Backend, stored: dict[str, Any] | None
+) -> hardware.Workload:
     device = backend.device if stored is None else synthesis.Device.from_dict(stored)
     (tile,) = synthesis.compile_tiles(parts, device, 1)
     placed, size = (

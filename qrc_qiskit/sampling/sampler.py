@@ -50,7 +50,7 @@ class Sampler(Compiled):
         """Shots of each step, as ``sample`` describes."""
         return executor_for(self)([self], v, window, rows).draw(shots, [seed])[0]
 
-    def request(self, v: Any, shots: int, window: int, seed: Any = None) -> "hardware.Request":
+    def request(self, v: Any, shots: int, window: int, seed: Any = None) -> hardware.Request:
         """The request for these shots from a device, or a rehearsal of one. Nothing is sent."""
         return DeviceExecutor([self], v, window).requests(shots, [seed])[0]
 

@@ -58,14 +58,14 @@ class Samples:
     exact_z: np.ndarray | None = None
 
     @classmethod
-    def from_table(cls, counts: np.ndarray) -> "Samples":
+    def from_table(cls, counts: np.ndarray) -> Samples:
         """From counts of shape ``(steps, tiles, 2**n)``; bit i of the index is column i."""
         steps, tiles, size = counts.shape
         outcomes = np.tile(bit_table(size.bit_length() - 1), (1, tiles, 1))
         return cls(counts.reshape(steps, -1), outcomes, np.arange(tiles).repeat(size)[None])
 
     @classmethod
-    def from_bits(cls, bits: np.ndarray, tile: np.ndarray | None = None) -> "Samples":
+    def from_bits(cls, bits: np.ndarray, tile: np.ndarray | None = None) -> Samples:
         """From bits of shape ``(steps, shots, n)``, and optionally each shot's tile."""
         steps, shots, qubits = bits.shape
         tile = np.zeros((1, shots), dtype=np.int16) if tile is None else tile
@@ -119,7 +119,7 @@ class Samples:
     def __len__(self) -> int:
         return len(self.counts)
 
-    def __getitem__(self, steps: int | slice | np.ndarray) -> "Samples":
+    def __getitem__(self, steps: int | slice | np.ndarray) -> Samples:
         steps = steps if isinstance(steps, slice) else np.atleast_1d(steps)
         outcomes, tile = (a if len(a) == 1 else a[steps] for a in (self.outcomes, self.tile))
         extras = (a if a is None else a[steps] for a in (self.bits, self.shot_tiles, self.exact_z))
@@ -129,7 +129,7 @@ class Samples:
         details = "".join(f", {name}={value!r}" for name, value in self.details.items())
         return f"Samples(steps={len(self)}, qubits={self.qubits}, shots={self.shots}{details})"
 
-    def _blocks(self, width: int) -> Iterator["Samples"]:
+    def _blocks(self, width: int) -> Iterator[Samples]:
         size = max(1, _BLOCK_NUMBERS // (self.counts.shape[1] * width))
         return (self[first : first + size] for first in range(0, len(self), size))
 
@@ -220,7 +220,7 @@ class Samples:
         own.__dict__["shots"] = 1
         return own.counts.sum(axis=1), own.z
 
-    def split(self, shots: int, seed: Any = None) -> tuple["Samples", "Samples"]:
+    def split(self, shots: int, seed: Any = None) -> tuple[Samples, Samples]:
         """Deal each step's shots at random into ``shots`` and the rest: two independent runs."""
         rng = np.random.default_rng(seed)
         wanted = np.full(len(self), whole("shots", shots, 1, self.shots - 1))
@@ -231,10 +231,10 @@ class Samples:
             wanted -= first[:, column]
         return self._part(first), self._part(self.counts - first)
 
-    def _part(self, counts: np.ndarray) -> "Samples":
+    def _part(self, counts: np.ndarray) -> Samples:
         return replace(self, counts=counts, bits=None, shot_tiles=None)
 
-    def thinned(self, shots: int, seed: Any = None) -> "Samples":
+    def thinned(self, shots: int, seed: Any = None) -> Samples:
         """Keep a random part of each step's shots, as if fewer had been paid for.
 
         Every tile keeps its share of each step, as it would in a smaller run. :meth:`split` ignores
@@ -282,7 +282,7 @@ class Samples:
         storage.write_arrays(Path(path), self.to_arrays())
 
     @classmethod
-    def load(cls, path: str | Path) -> "Samples":
+    def load(cls, path: str | Path) -> Samples:
         """Read what :meth:`save` wrote, such as the counts in a run folder."""
         arrays = storage.read_arrays(Path(path))
         with storage.reading(path, "a file of counts"):
@@ -319,7 +319,7 @@ class Exact:
     def __len__(self) -> int:
         return len(self.z)
 
-    def __getitem__(self, steps: slice | np.ndarray) -> "Exact":
+    def __getitem__(self, steps: slice | np.ndarray) -> Exact:
         parts: Any = (None if one is None else one[steps] for one in (self.z, self.zz, self.limit))
         return Exact(*parts)
 

@@ -126,7 +126,7 @@ def dynamics(
 
 
 def noisy_dynamics(
-    reservoir: Reservoir, parts: "synthesis.Parts", noise: Any, alpha: float
+    reservoir: Reservoir, parts: synthesis.Parts, noise: Any, alpha: float
 ) -> Dynamics:
     """The engine for a reservoir's compiled pieces, with this chance of reinitialising."""
     from .general.transfer import transfer_engine

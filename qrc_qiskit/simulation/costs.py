@@ -51,14 +51,14 @@ class Extent:
     calls: int = 1
 
     @classmethod
-    def of(cls, series: Series) -> "Extent":
+    def of(cls, series: Series) -> Extent:
         """That of a series."""
         return cls(len(series.rows), int(series.rows[-1]) + 1, series.window)
 
     @classmethod
     def of_steps(
         cls, reservoir: Reservoir, shape: tuple[int, int], window: int | None, calls: int = 1
-    ) -> "Extent":
+    ) -> Extent:
         """For a measurement after each row of a series of this shape, with a window in rows."""
         each = steps_per_row(reservoir, shape[1])
         return cls(shape[0], shape[0] * each, window and window * each, calls)

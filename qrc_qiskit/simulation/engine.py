@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ class Engine(ABC):
         """The same, from the angles that a circuit is given for those inputs."""
 
     @abstractmethod
-    def suited(self, weights: np.ndarray, steps: int, rows: int, table: Any) -> "Engine":
+    def suited(self, weights: np.ndarray, steps: int, rows: int, table: Any) -> Engine:
         """The same channel, in the form that is quickest for so many steps and readings."""
 
     @abstractmethod
@@ -65,7 +66,7 @@ class Engine(ABC):
         """The vectors of the given bit strings."""
 
     @abstractmethod
-    def dephased(self) -> "Engine":
+    def dephased(self) -> Engine:
         """What is left when all the qubits are measured in Z between one step and the next."""
 
 
@@ -109,7 +110,7 @@ class AffineEngine(Engine):
         """The same channel in a form that is slower to build and faster to run."""
         return self.dense()
 
-    def dense(self) -> "MatrixEngine":
+    def dense(self) -> MatrixEngine:
         """The same channel as explicit matrices."""
         size = len(self.start)
         basis = self.load(np.eye(size))
@@ -120,7 +121,7 @@ class AffineEngine(Engine):
             self.name, at_one, at_zero, self.start, self.trace_row, self.laws(basis)
         )
 
-    def dephased(self) -> "MatrixEngine":
+    def dephased(self) -> MatrixEngine:
         """The classical Markov chain that is left, as explicit matrices."""
         size = 2**self.qubits
         at_one, at_zero = np.empty((2, size, size))
@@ -186,5 +187,5 @@ def _bands(matrix: np.ndarray) -> list[tuple[slice, slice, np.ndarray]]:
     first, end = used.argmax(axis=1), width - used[:, ::-1].argmax(axis=1)
     jumps = np.abs(np.diff(first)) + np.abs(np.diff(end)) > width // 12
     cuts = [0, *(np.flatnonzero(jumps) + 1), len(matrix)]
-    spans = [(r, slice(first[r].min(), end[r].max())) for r in map(slice, cuts, cuts[1:])]
+    spans = [(r, slice(first[r].min(), end[r].max())) for r in starmap(slice, pairwise(cuts))]
     return [(*span, matrix[span].copy()) for span in spans] if len(spans) <= 16 else []

@@ -36,7 +36,7 @@ class Noise:
     reset_errors: tuple[float, ...]
 
     @classmethod
-    def none(cls, width: int, reset_error: float = 0.0) -> "Noise":
+    def none(cls, width: int, reset_error: float = 0.0) -> Noise:
         """No noise, but for resets if asked."""
         confusion = np.tile(np.eye(2), (width, 1, 1))
         return cls(None, tuple(range(width)), confusion, (reset_error,) * width)
@@ -44,12 +44,12 @@ class Noise:
     @classmethod
     def of_tile(
         cls,
-        tile: "CompiledTile",
+        tile: CompiledTile,
         model: NoiseModel | None,
         reset_error: float | None = None,
         *,
         symmetric_readout: bool = False,
-    ) -> "Noise":
+    ) -> Noise:
         """The noise on one tile.
 
         Args:
@@ -115,7 +115,7 @@ def _reset_error(target: Target, qubit: int) -> float:
     return 0.0
 
 
-def with_idle_dephasing(tile: "CompiledTile", t2_star: float) -> Parts:
+def with_idle_dephasing(tile: CompiledTile, t2_star: float) -> Parts:
     """The tile's pieces, with the dephasing that an echo would have removed from each wait.
 
     A calibration's T2 is measured with an echo. Without one, coherence falls as
@@ -148,7 +148,7 @@ def _errors(model: NoiseModel) -> list[dict[str, Any]]:
     return model.to_dict()["errors"]
 
 
-def _calibrated_model(tile: "CompiledTile", symmetric_readout: bool) -> NoiseModel:
+def _calibrated_model(tile: CompiledTile, symmetric_readout: bool) -> NoiseModel:
     """Aer's model of the gates that the tile uses; a whole device's takes seconds."""
     whole = tile.device.restricted(tile.qubits, mid_circuit=False)
     target = Target(

@@ -145,7 +145,7 @@ class RotatedEngine(AffineEngine):
 
         def read(states: list[np.ndarray]) -> np.ndarray:
             flat = (block.swapaxes(1, 2).reshape(len(block) ** 2, -1) for block in states)
-            return np.sum(list(map(np.dot, rows, flat)), axis=0)
+            return np.sum(list(map(np.dot, rows, flat, strict=False)), axis=0)
 
         return read
 

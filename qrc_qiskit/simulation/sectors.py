@@ -5,6 +5,7 @@ Coherences between blocks never reach a Z measurement, so dropping them is exact
 
 import math
 from functools import lru_cache
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -146,7 +147,10 @@ class SectorEngine(AffineEngine):
     def dense(self) -> MatrixEngine:
         """Written out from the Kraus operators, which is far quicker than stepping a basis."""
         ends = np.cumsum([0, *np.square(self._sizes)])
-        places, steps = list(map(slice, ends, ends[1:])), np.zeros((2, ends[-1], ends[-1]))
+        places, steps = (
+            list(starmap(slice, pairwise(ends))),
+            np.zeros((2, ends[-1], ends[-1])),
+        )
         for target, (_, adjoints) in zip(places, self._kraus, strict=True):
             for ancilla, source, _, adjoint in adjoints:
                 both = adjoint.T.conj()[:, None, :, None] * adjoint.T[:, None]

@@ -30,7 +30,7 @@ class Series(NamedTuple):
     @classmethod
     def of(
         cls, reservoir: Reservoir, v: Any, window: int | None = None, rows: Any = None
-    ) -> "Series":
+    ) -> Series:
         """From a user's arguments, which count time steps."""
         reservoir.require_values()
         inputs = unit_inputs(v) if reservoir.columns is None else as_columns("inputs", v)

@@ -71,7 +71,7 @@ class Simulator:
         self.require_laws()
         return dynamics(self._reservoir, self.readings, from_aer=self._from_aer)
 
-    def dephased(self) -> "Simulator":
+    def dephased(self) -> Simulator:
         """The same, if all the qubits are measured in Z between one step and the next."""
         control = copy(self)
         control.dynamics, control._chains = [one.dephased() for one in self.dynamics], []
@@ -109,7 +109,7 @@ class Simulator:
 
     def zz(self, series: Series) -> list[np.ndarray]:
         """``(rows, bits, bits)``."""
-        require_memory("these correlations", 8 * len(series.rows) * np.square(self._bits).sum())
+        require_memory("these correlations", 8 * len(series.rows) * sum(n**2 for n in self._bits))
         if self._chains and self._bits[0] > SMALL_CHAIN:
             with long_work(
                 len(self._chains) * chain_cost(self._bits[0], Extent.of(series), zz=True)

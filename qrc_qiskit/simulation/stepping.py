@@ -20,7 +20,7 @@ class Dynamics:
     engine: Engine
     probe: Engine | None = None
 
-    def dephased(self) -> "Dynamics":
+    def dephased(self) -> Dynamics:
         """The same steps, each followed by a Z measurement whose result is thrown away."""
         return Dynamics(self.engine.dephased(), self.probe and self.probe.dephased())
 

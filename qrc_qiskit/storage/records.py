@@ -103,7 +103,7 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
                     for name in archive.namelist()
                 }
         # NumPy's own message would advise unpickling a foreign file.
-        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+        except zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError:
             raise DamagedFile(f"{path} is empty, damaged or not one of our array files") from None
 
 

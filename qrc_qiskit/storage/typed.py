@@ -6,11 +6,10 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from types import UnionType
-from typing import Any, Self, TypeVar, dataclass_transform, get_args, get_origin, get_type_hints
+from typing import Any, Self, dataclass_transform, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-Kind = TypeVar("Kind")
 _annotations = cache(get_type_hints)
 
 
@@ -54,7 +53,7 @@ def plain(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else value
 
 
-def restored(kind: type[Kind], stored: Any) -> Kind:
+def restored[Kind](kind: type[Kind], stored: Any) -> Kind:
     """Invert :func:`plain` for a value of this ``kind``. An absent field takes its default."""
     return _restored(kind, stored)
 
@@ -76,5 +75,5 @@ def _restored(kind: Any, stored: Any) -> Any:
     if not (known := _annotations(kind)):
         return stored
     if issubclass(kind, tuple):
-        return kind(*map(_restored, known.values(), stored))
+        return kind(*map(_restored, known.values(), stored, strict=False))
     return kind(**{name: _restored(known.get(name, Any), item) for name, item in stored.items()})

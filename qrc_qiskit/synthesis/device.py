@@ -38,10 +38,10 @@ class Device:
     rep_delay: float = DEFAULT_REP_DELAY
     rep_delay_range: tuple[float, float] | None = None
     misreads: Sequence[Sequence[float] | None] | None = None
-    compiled_for: "Device | None" = None
+    compiled_for: Device | None = None
 
     @classmethod
-    def from_backend(cls, backend: Any) -> "Device":
+    def from_backend(cls, backend: Any) -> Device:
         """Take a backend's current calibration."""
         configuration = backend.configuration() if hasattr(backend, "configuration") else None
         delay = getattr(configuration, "default_rep_delay", None)
@@ -70,7 +70,7 @@ class Device:
             )
         return seconds
 
-    def recalibrated(self, figures: dict[str, Any]) -> "Device":
+    def recalibrated(self, figures: dict[str, Any]) -> Device:
         """The device under a later calibration, running the circuits compiled for this one.
 
         Args:
@@ -148,7 +148,7 @@ class Device:
         }
 
     @classmethod
-    def from_dict(cls, record: dict[str, Any]) -> "Device":
+    def from_dict(cls, record: dict[str, Any]) -> Device:
         """Invert :meth:`to_dict`."""
         if "instructions" not in record:
             raise InputError("it lists no instructions; write one with save_calibration")

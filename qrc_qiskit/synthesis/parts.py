@@ -76,7 +76,7 @@ class Parts:
         pieces = (self.prepare, self.inject, *self.branches, self.last, self.closing, self.turn)
         return [piece for piece in pieces if piece is not None]
 
-    def map(self, change: Callable[[QuantumCircuit], QuantumCircuit]) -> "Parts":
+    def map(self, change: Callable[[QuantumCircuit], QuantumCircuit]) -> Parts:
         """Apply ``change`` to every piece."""
         single = {
             name: getattr(self, name) for name in ("prepare", "inject", "last", "closing", "turn")

@@ -377,7 +377,7 @@ def test_the_model_of_hu_et_al_has_their_error_rates(decibels, published):
     u = f + 0.06 * f**2 - 0.01 * f**3 + rng.normal(0, 10 ** (-decibels / 20), f.shape)
     laws = qrc.probabilities(reservoir, np.pad(u, [(0, 0), (50, 0)]).ravel())
     features, sent = laws.reshape(400, 150, 16)[:, 50:].reshape(-1, 16), sent.ravel()
-    readout = LogisticRegression(C=1e6, solver="newton-cholesky", tol=1e-10)
+    readout = LogisticRegression(alpha=1e-6, solver="newton-cholesky", tol=1e-10)
     readout.fit(features[:10_000], sent[:10_000])
     error = 1 - readout.score(features[10_000:], sent[10_000:])
     assert error == pytest.approx(published, abs=3 * np.sqrt(published / 10_000))

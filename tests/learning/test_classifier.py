@@ -39,8 +39,7 @@ def test_middle_symbols_of_hus_channel_are_not_masked(seed):
 def test_probabilities_agree_with_scikit_learn(count, ridge):
     features, labels, indicators = classes_on_a_line(count, 0.6)
     ours = logistic_readout(features, indicators, TRAIN, VALIDATION, ridge)
-    strength = 1 / (400 * ridge) if ridge else np.inf
-    theirs = make_pipeline(StandardScaler(), LogisticRegression(C=strength, tol=1e-10))
+    theirs = make_pipeline(StandardScaler(), LogisticRegression(alpha=400 * ridge, tol=1e-10))
     expected = theirs.fit(features, labels).predict_proba(features)
     np.testing.assert_allclose(softmax(ours(features), axis=1), expected, atol=1e-4)
 

@@ -25,7 +25,7 @@ def require_device(backend: Backend) -> None:
         raise InputError(f"{backend.name} is no device: use qrc run, or pass --backend ibm_NAME")
 
 
-def device_requests(setup: Setup, backend: Backend, **stored: Any) -> list["hardware.Request"]:
+def device_requests(setup: Setup, backend: Backend, **stored: Any) -> list[hardware.Request]:
     """The job's request for each copy and virtual node; ``stored`` as in ``DeviceExecutor``."""
     require_device(backend)
     return setup.reservoir.changed(backend=backend).requests(setup.problem.inputs, **stored)
@@ -41,7 +41,7 @@ def make_plan(setup: Setup) -> Plan:
     return plan_of(setup, requests, hardware.quote(requests, missing, setup.job.execution.budget))
 
 
-def plan_of(setup: Setup, requests: list["hardware.Request"], quote: "hardware.Quote") -> Plan:
+def plan_of(setup: Setup, requests: list[hardware.Request], quote: hardware.Quote) -> Plan:
     """The plan of compiled requests, with the ``quote`` for what they still lack."""
     manifests = [request.manifest for request in requests]
     workloads = [manifest.record["workload"] for manifest in manifests]
@@ -85,7 +85,7 @@ def plan_of(setup: Setup, requests: list["hardware.Request"], quote: "hardware.Q
 
 
 def _prices(
-    setup: Setup, demands: list["hardware.Demand"], rates: "hardware.Rates"
+    setup: Setup, demands: list[hardware.Demand], rates: hardware.Rates
 ) -> dict[str, float]:
     """The estimate, divided into what grows with the shots, with the steps, and with neither."""
     steps, shots = len(setup.problem.inputs), setup.job.execution.shots or 1
@@ -96,10 +96,10 @@ def _prices(
 
 
 def _shorter_delays(
-    device: "synthesis.Device",
+    device: synthesis.Device,
     delay: float,
-    demands: list["hardware.Demand"],
-    rates: "hardware.Rates",
+    demands: list[hardware.Demand],
+    rates: hardware.Rates,
 ) -> list[dict[str, float]]:
     """What the same jobs would cost with each shorter pause that the device allows."""
     if device.rep_delay_range is None:

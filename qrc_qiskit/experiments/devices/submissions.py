@@ -120,7 +120,7 @@ def _counts(setup: Setup, folder: Path, group: int) -> Samples | None:
 
 
 def _approved_plan(
-    setup: Setup, requests: list["hardware.Request"], quote: "hardware.Quote", approve: Approve
+    setup: Setup, requests: list[hardware.Request], quote: hardware.Quote, approve: Approve
 ) -> Plan:
     plan = plan_of(setup, requests, quote)
     if quote.excess:
@@ -139,7 +139,7 @@ def _backend(setup: Setup, folder: Path) -> Backend:
     return resolve_backend(name)
 
 
-def _requests(setup: Setup, backend: Backend, folder: Path) -> list["hardware.Request"]:
+def _requests(setup: Setup, backend: Backend, folder: Path) -> list[hardware.Request]:
     """The folder's requests. If their list is lost, the job gives the same keys again."""
     mirror, calibration = folder / "hardware", None
     path = mirror / "requests.json"
@@ -167,7 +167,7 @@ def _requests(setup: Setup, backend: Backend, folder: Path) -> list["hardware.Re
     return requests
 
 
-def _opened(folder: Path) -> tuple[Setup, list["hardware.Request"]]:
+def _opened(folder: Path) -> tuple[Setup, list[hardware.Request]]:
     """A folder's setup, with its requests if it is a device's or a rehearsal's."""
     setup = Setup.load(folder)
     if folder_kind(folder) != "run":
@@ -178,7 +178,7 @@ def _opened(folder: Path) -> tuple[Setup, list["hardware.Request"]]:
     return setup, _requests(setup, backend, folder)
 
 
-def _rows(chunks: list[list["hardware.Chunk"]]) -> list[dict[str, Any]]:
+def _rows(chunks: list[list[hardware.Chunk]]) -> list[dict[str, Any]]:
     return [{"set": i, **chunk.to_dict()} for i, own in enumerate(chunks) for chunk in own]
 
 
@@ -212,7 +212,7 @@ def cancel(folder: str | Path) -> list[dict[str, Any]]:
         return _cancel(requests)
 
 
-def _cancel(requests: list["hardware.Request"]) -> list[dict[str, Any]]:
+def _cancel(requests: list[hardware.Request]) -> list[dict[str, Any]]:
     rows = _rows(hardware.for_each(requests, hardware.Request.cancel))
     if doubtful := [row for row in rows if row["may_be_queued"]]:
         raise hardware.HardwareError(
@@ -241,7 +241,7 @@ def collect(folder: str | Path) -> Run:
         return finish_simulation(setup, backend, folder)
 
 
-def _collected(setup: Setup, requests: list["hardware.Request"], folder: Path) -> Run:
+def _collected(setup: Setup, requests: list[hardware.Request], folder: Path) -> Run:
     stored = [_counts(setup, folder, group) for group in range(len(requests))]
     lacking = [request for request, counts in zip(requests, stored, strict=True) if not counts]
     hardware.wait_for(lacking, resend=f"qrc submit {shlex.quote(str(folder))}")

@@ -1,10 +1,10 @@
 """Job files."""
 
+import tomllib
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import tomli
 import tomli_w
 from pydantic import Field, model_validator
 
@@ -145,8 +145,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     except UnicodeError:
         raise InputError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
     try:
-        return tomli.loads(text.replace("\xa0", " "))  # as pasted from a web page
-    except tomli.TOMLDecodeError as error:
+        return tomllib.loads(text.replace("\xa0", " "))  # as pasted from a web page
+    except tomllib.TOMLDecodeError as error:
         line = text.rstrip().split("\n")[: error.lineno][-1]
         hint = (
             'write key = value, with text in straight "quotes", numbers as 1024 or 0.5, '

@@ -90,7 +90,7 @@ def _amplitude(value: Any) -> complex:
         if isinstance(value, str):
             return complex(value.replace(" ", "").replace("i", "j"))
         return complex(*value) if isinstance(value, list) else complex(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f'an amplitude is a number, "0.6+0.8j" or [re, im]; got {value!r}'
         ) from None

@@ -175,8 +175,8 @@ class Setup:
         job: Job,
         source: Source | None = None,
         purpose: Purpose = "run",
-        following: "Following | None" = None,
-    ) -> "Setup":
+        following: Following | None = None,
+    ) -> Setup:
         """Choose the framing, the reservoirs and the window on validation data.
 
         Args:
@@ -211,8 +211,8 @@ class Setup:
 
     @classmethod
     def for_folder(
-        cls, job: Job, folder: Path | None, kind: str = "run", following: "Following | None" = None
-    ) -> "Setup":
+        cls, job: Job, folder: Path | None, kind: str = "run", following: Following | None = None
+    ) -> Setup:
         """The selection that the folder holds for this job, or else a new one.
 
         A run that awaits a device keeps its own data if its file has since grown or gone.
@@ -254,7 +254,7 @@ class Setup:
         return False
 
     @classmethod
-    def load(cls, folder: Path) -> "Setup":
+    def load(cls, folder: Path) -> Setup:
         """Read a run folder of any format."""
         path, data = folder / "setup.json", folder / "data.npz"
         if not path.is_file():
@@ -271,7 +271,7 @@ class Setup:
             return cls.from_dict(job, source, record)
 
     @classmethod
-    def from_dict(cls, job: Job, source: Source, record: dict[str, Any]) -> "Setup":
+    def from_dict(cls, job: Job, source: Source, record: dict[str, Any]) -> Setup:
         """Invert :meth:`to_dict`."""
         framing = storage.restored(Framing, record["framing"])
         design = storage.restored(Design, record["design"])

@@ -43,7 +43,7 @@ class Source:
         storage.write_arrays(path, {**arrays, "record": np.array(storage.to_json(record))})
 
     @classmethod
-    def load(cls, path: Path) -> "Source":
+    def load(cls, path: Path) -> Source:
         """Invert :meth:`save`."""
         with storage.reading(path, "the data of a run"):
             arrays = storage.read_arrays(path)

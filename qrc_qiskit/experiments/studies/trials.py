@@ -54,8 +54,8 @@ def trial(
 
     def on_last(length: int, whole: Learner) -> Learner:
         seen = before[-length:]
-        part = replace(problem, train_end=seen[len(seen) * 3 // 4], validation_end=start)
-        return replace(whole, problem=part, warmup=seen[0])
+        part = replace(problem, train_end=int(seen[len(seen) * 3 // 4]), validation_end=start)
+        return replace(whole, problem=part, warmup=int(seen[0]))
 
     def scores(shots: int | None, fit: Learner) -> dict[str, Any]:
         predictions = fit.predictions()

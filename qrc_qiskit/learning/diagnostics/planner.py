@@ -98,7 +98,7 @@ class ShotPlanner:
     @classmethod
     def for_learner(
         cls, learner: Learner, samples: Sequence[Samples], exact: Any = None
-    ) -> "ShotPlanner":
+    ) -> ShotPlanner:
         """For a reservoir's own readout, with the rows that it has seen of ``samples`` as pilot."""
         readout, seen = learner.fitter.settings, learner.seen
         if readout.box or readout.kind == "multiplexed":

@@ -32,7 +32,7 @@ class Backtest:
     @classmethod
     def over(
         cls, dataset: Dataset, rows: np.ndarray, steps: int, most: int = MOST_ORIGINS
-    ) -> "Backtest":
+    ) -> Backtest:
         """From ``rows``. Closed loops are dear, so they begin at only ``most``, evenly spread."""
         steps = min(steps, rows[-1] + 1 - rows[0])
         chosen = np.linspace(0, len(rows) - 1, len(rows) if steps == 1 else min(most, len(rows)))

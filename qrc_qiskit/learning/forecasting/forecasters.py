@@ -148,7 +148,7 @@ class Forecaster:
         return fitted | {"shares": storage.plain(self.shares)}
 
     @classmethod
-    def from_dict(cls, record: dict[str, Any], scored: Model) -> "Forecaster":
+    def from_dict(cls, record: dict[str, Any], scored: Model) -> Forecaster:
         """Invert :meth:`to_dict`. The result runs where and how ``scored`` does."""
         model = replace(Model.from_dict(scored.to_dict() | record), recipe=scored.recipe)
         return cls(model, storage.restored(list[Share], record["shares"]))

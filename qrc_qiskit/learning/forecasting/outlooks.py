@@ -35,7 +35,7 @@ class Calibration:
     @classmethod
     def of(
         cls, learner: Learner, horizon: int, level: float, period: int | None, *, shrinks: bool
-    ) -> "Calibration":
+    ) -> Calibration:
         """Run the forecasts, from enough origins for intervals that hold the share ``level``."""
         framing, most = learner.framing, max(MOST_ORIGINS, 2 * errors_needed(level))
         steps = min(horizon, max(1, len(learner.origins) // 2))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from ..series.naive import NaiveRule, naive_rules, seasonal_rules
 from ..series.uncertainty import margin_of_mean
 from .backtests import Backtest
 
-Choice = TypeVar("Choice")
 _LEAST_STRETCHES = 10  # a short series must still be able to show a plain gain, such as a trend
 
 
@@ -25,7 +23,7 @@ class Share:
     trust: float
 
 
-def by_step(choices: Sequence[Choice], steps: int) -> list[Choice]:
+def by_step[Choice](choices: Sequence[Choice], steps: int) -> list[Choice]:
     """One choice for each step ahead. Past those that the data could decide, the last goes on."""
     return [*choices[:steps], *[choices[-1]] * (steps - len(choices))]
 

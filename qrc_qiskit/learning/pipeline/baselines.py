@@ -95,7 +95,7 @@ class _EchoNetworks(FeatureMap):
     leak: np.ndarray
     window = 1  # the state holds the rest
 
-    def __getitem__(self, index: int) -> "_EchoNetworks":
+    def __getitem__(self, index: int) -> _EchoNetworks:
         scaler, *arrays = vars(self).values()
         return _EchoNetworks(scaler, *(array[index] for array in arrays))
 

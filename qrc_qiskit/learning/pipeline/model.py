@@ -43,7 +43,7 @@ class Model:
     labels: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, learner: Learner, readout: Readout | None = None) -> "Model":
+    def of(cls, learner: Learner, readout: Readout | None = None) -> Model:
         """A reservoir's fit, with its least-squares readout unless another is given."""
         fitted = learner.feature_map
         assert isinstance(fitted, ReservoirMap)
@@ -154,7 +154,7 @@ class Model:
         storage.write_record(Path(path), self.to_dict())
 
     @classmethod
-    def from_dict(cls, record: dict[str, Any]) -> "Model":
+    def from_dict(cls, record: dict[str, Any]) -> Model:
         """Invert :meth:`to_dict`, for a stored record of any format."""
         values = dict(record["recipe"])
         if record.get("format") == 1:
@@ -167,7 +167,7 @@ class Model:
         )
 
     @classmethod
-    def load(cls, path: str | Path, **execution: Any) -> "Model":
+    def load(cls, path: str | Path, **execution: Any) -> Model:
         """Read a model's file, or a run folder's model. ``execution`` overrides stored settings."""
         path = Path(path) / "model.json" if Path(path).is_dir() else Path(path)
         in_run = storage.is_in_run(path)
@@ -183,7 +183,7 @@ class Model:
             )
         return model
 
-    def executed(self, **changes: Any) -> "Model":
+    def executed(self, **changes: Any) -> Model:
         """The same model with other execution settings.
 
         New ``shots`` replace ``deploy_shots`` too. A new ``backend`` drops the stored options that

@@ -140,7 +140,7 @@ class ReservoirMap(FeatureMap):
         """What would send every row to a device, or to a rehearsal of one."""
         return DeviceExecutor(self.samplers, self.scaler(inputs), self.design.window)
 
-    def requests(self, inputs: np.ndarray, **stored: Any) -> list["hardware.Request"]:
+    def requests(self, inputs: np.ndarray, **stored: Any) -> list[hardware.Request]:
         """Each group's request to a device. A run folder gives what it has ``stored`` of them."""
         if self.execution.shots is None:
             raise InputError("a device needs a number of shots")

@@ -100,7 +100,7 @@ def _logistic_path(
     solver = "newton-cholesky" if len(spread) * count <= _MOST_NEWTON_WEIGHTS else "newton-cg"
     model = LogisticRegression(solver=solver, tol=1e-6, max_iter=200, warm_start=True)
     for ridge in ridges:
-        model.set_params(C=1 / (len(labels) * ridge) if ridge else math.inf)
+        model.set_params(alpha=len(labels) * ridge)
         model.fit(standardised, labels)
         weights, intercept = np.zeros((len(spread), count)), np.full(count, _NEVER)
         intercept[model.classes_] = 0

@@ -40,7 +40,7 @@ class Moments:
     cross: np.ndarray
 
     @classmethod
-    def of(cls, features: np.ndarray, targets: np.ndarray, shift: Any = 0.0) -> "Moments":
+    def of(cls, features: np.ndarray, targets: np.ndarray, shift: Any = 0.0) -> Moments:
         """From examples. ``shift`` adds the covariance of noise that they do not have."""
         mean, level = features.mean(axis=0), targets.mean(axis=0)
         centred = features - mean

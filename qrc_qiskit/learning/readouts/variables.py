@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ def variables_of(layout: Layout, readout: ReadoutSettings) -> list[Variables]:
         ends = np.cumsum([0, *(variable_count([one], readout) for one in layout)]).tolist()
         return [
             Variables(places, indicators if readout.frequencies else None)
-            for places in map(range, ends, ends[1:])
+            for places in starmap(range, pairwise(ends))
         ]
     labels = readout.observables
     bases = list(dict.fromkeys(basis for _, basis in layout))

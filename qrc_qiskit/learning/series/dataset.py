@@ -46,17 +46,17 @@ class Dataset:
             raise InputError(f"in the test part, the last 20% of the series, {error}") from None
 
     @classmethod
-    def of_task(cls, task: Task) -> "Dataset":
+    def of_task(cls, task: Task) -> Dataset:
         """From a generated task."""
         return cls(task.inputs[:, None], task.targets[:, None], task.forecast, task.input_range)
 
     @classmethod
-    def of_series(cls, values: np.ndarray, outputs: int) -> "Dataset":
+    def of_series(cls, values: np.ndarray, outputs: int) -> Dataset:
         """To forecast the first ``outputs`` columns. The last row has no known successor."""
         following = np.concatenate([values[1:, :outputs], np.full((1, outputs), np.nan)])
         return cls(values, following, forecast=True)
 
-    def repaired(self, repairs: Repairs, gap_period: int) -> "Dataset":
+    def repaired(self, repairs: Repairs, gap_period: int) -> Dataset:
         """The same forecast, of the repaired series."""
         if repairs == Repairs():
             return replace(self, gap_period=gap_period)
@@ -64,7 +64,7 @@ class Dataset:
         truth = np.concatenate([series[1:, : self.truth.shape[1]], self.truth[-1:]])
         return replace(self, series=series, truth=truth, gap_period=gap_period)
 
-    def bridged(self) -> "Dataset":
+    def bridged(self) -> Dataset:
         """With its gaps :func:`bridged`. What follows a filled row is then no longer a target."""
         series = bridged(self.series, self.gap_period)
         has_peeked = (np.isnan(self.series) & ~np.isnan(series)).any(axis=1, keepdims=True)

@@ -73,7 +73,7 @@ class Framing:
         return max(self.base.lookback, self.rule.lookback)
 
     @property
-    def without_floor(self) -> "Framing":
+    def without_floor(self) -> Framing:
         """For use inside a closed loop, where a floor would feed back changes that never occur."""
         return replace(self, lowest=None)
 

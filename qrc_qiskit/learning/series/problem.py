@@ -40,7 +40,7 @@ class Problem:
     first_row: int = 0
 
     @classmethod
-    def of(cls, dataset: Dataset, framing: Framing | None) -> "Problem":
+    def of(cls, dataset: Dataset, framing: Framing | None) -> Problem:
         """A series' inputs and targets under a framing."""
         inputs, targets, limits = dataset.filled, dataset.truth, dataset.input_range
         if framing is not None and framing.name != "level":
@@ -78,7 +78,7 @@ class Problem:
             )
         return train, validation
 
-    def stretch(self, examples: int) -> "Problem":
+    def stretch(self, examples: int) -> Problem:
         """At most this many examples around the start of validation, and no test data."""
         share = min(1.0, examples / self.validation_end)
         first = self.train_end - round(share * self.train_end)

@@ -46,7 +46,7 @@ class Repairs:
     last_values: tuple[Jump, ...] = ()
 
     @classmethod
-    def find(cls, series: np.ndarray, period: int | None, *, is_whole: bool = True) -> "Repairs":
+    def find(cls, series: np.ndarray, period: int | None, *, is_whole: bool = True) -> Repairs:
         """Examine a series.
 
         Args:
@@ -72,7 +72,7 @@ class Repairs:
         jumps = (*self.shifts, *self.last_values)
         return sorted([row for row, _ in self.outliers] + [jump.row for jump in jumps])
 
-    def without(self, others: "Repairs") -> "Repairs":
+    def without(self, others: Repairs) -> Repairs:
         """The events of which ``others`` has none of the same kind at the same place."""
         outliers, shifts = set(others.outliers), {shift[:2] for shift in others.shifts}
         return Repairs(

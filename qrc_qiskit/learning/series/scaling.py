@@ -15,7 +15,7 @@ class Scaler:
     domain: tuple[float, ...] = (0.0, 1.0)
 
     @classmethod
-    def fit(cls, inputs: np.ndarray, domain: tuple[float, float], limits: Any = None) -> "Scaler":
+    def fit(cls, inputs: np.ndarray, domain: tuple[float, float], limits: Any = None) -> Scaler:
         """Take the ``limits`` if they are known, and otherwise each column's extremes."""
         if limits is None:
             low, high = inputs.min(axis=0), inputs.max(axis=0)

@@ -25,26 +25,26 @@ class Backend(ABC):
     runs_gates = True
     runs_on_aer = has_device = is_noisy = False
     model: Any = None
-    provider: "hardware.Provider | None" = None
+    provider: hardware.Provider | None = None
 
     def __init__(self, name: str) -> None:
         self.name = name
 
     @classmethod
     @abstractmethod
-    def recognise(cls, argument: Any) -> "Backend | None":
+    def recognise(cls, argument: Any) -> Backend | None:
         """The backend of this kind that a name in lower case, a path or an object means, if any."""
 
-    def load(self) -> "Backend":
+    def load(self) -> Backend:
         """Read whatever files describe it, so that a fault shows before any work; then itself."""
         return self
 
     @property
-    def device(self) -> "synthesis.Device":
+    def device(self) -> synthesis.Device:
         """The target and its calibration."""
         raise InputError(f'{self.name!r} is no device; try a fake such as "fake_boston"')
 
-    def simulated(self, *, ask: bool = True) -> "Backend":
+    def simulated(self, *, ask: bool = True) -> Backend:
         """Its stand-in in simulation. If it may not ``ask`` a service, that is only for costs."""
         return self
 

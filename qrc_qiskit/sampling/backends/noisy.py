@@ -23,7 +23,7 @@ class NoisyBackend(Backend):
     runs_on_aer = has_device = is_noisy = True
 
     def __init__(
-        self, name: str, read: "Callable[[], synthesis.Device] | None" = None, model: Any = None
+        self, name: str, read: Callable[[], synthesis.Device] | None = None, model: Any = None
     ) -> None:
         self.name, self.model, self.read = name, model, read and cache(read)
 
@@ -41,7 +41,7 @@ class NoisyBackend(Backend):
         return self
 
     @property
-    def device(self) -> "synthesis.Device":
+    def device(self) -> synthesis.Device:
         return self.read() if self.read else super().device
 
 
@@ -56,7 +56,7 @@ def _calibrated(text: str) -> Backend:
     return NoisyBackend(device.name, lambda: device)
 
 
-def _saved_device(path: Path) -> "synthesis.Device":
+def _saved_device(path: Path) -> synthesis.Device:
     with storage.reading(path, "a calibration"):
         return synthesis.Device.from_dict(storage.read_record(path))
 
@@ -66,7 +66,7 @@ def _fake(name: str) -> Backend:
     return NoisyBackend(name, lambda: _fake_device(name))
 
 
-def _fake_device(name: str) -> "synthesis.Device":
+def _fake_device(name: str) -> synthesis.Device:
     from qiskit_ibm_runtime import fake_provider
 
     classes = vars(fake_provider).values()

@@ -14,9 +14,9 @@ class RemoteBackend(Backend):
 
     rank = 1  # it takes any Qiskit backend that no other kind knows
     has_device = True
-    provider: "hardware.Provider"
+    provider: hardware.Provider
 
-    def __init__(self, provider: "hardware.Provider") -> None:
+    def __init__(self, provider: hardware.Provider) -> None:
         self.name, self.provider = provider.name, provider
 
     @classmethod
@@ -29,7 +29,7 @@ class RemoteBackend(Backend):
         return cls(hardware.ForeignProvider(argument)) if isinstance(argument, BackendV2) else None
 
     @cached_property
-    def device(self) -> "synthesis.Device":
+    def device(self) -> synthesis.Device:
         with hardware.service_errors(f"reading the calibration of {self.name}"):
             return synthesis.Device.from_backend(self.provider.backend)
 

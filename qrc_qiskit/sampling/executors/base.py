@@ -73,7 +73,9 @@ class Executor(Outcomes[list[Exact], list[Samples]]):
     def draw(self, shots: int, seed: Sequence[Any]) -> list[Samples]:
         shots, entropies = whole("shots", shots, 1, MAX_SHOTS), list(map(self.entropy, seed))
         with long_work(self.cost(self.sets, Extent.of(self.series), shots)):
-            return list(map(self.described, self.sets, self.run(shots, entropies), entropies))
+            return list(
+                map(self.described, self.sets, self.run(shots, entropies), entropies, strict=True)
+            )
 
     def entropy(self, seed: Any) -> int:
         """The number that a user's seed stands for."""

@@ -37,9 +37,9 @@ class DeviceExecutor(Executor):
         requests = self._requests(shots, entropies)
         hardware.send_all(requests, self.sets[0].options.budget, self.calls)
         hardware.wait_for(requests)
-        return list(map(self.collect, self.sets, requests))
+        return list(map(self.collect, self.sets, requests, strict=True))
 
-    def requests(self, shots: int, seeds: Sequence[Any], **stored: Any) -> list["hardware.Request"]:
+    def requests(self, shots: int, seeds: Sequence[Any], **stored: Any) -> list[hardware.Request]:
         """The request for each set's shots. Nothing is sent.
 
         A run folder gives the ``keys`` and the ``calibration`` with which it first made them.
@@ -52,10 +52,10 @@ class DeviceExecutor(Executor):
         entropies: list[int],
         keys: Sequence[str | None] | None = None,
         calibration: dict[str, Any] | None = None,
-    ) -> list["hardware.Request"]:
+    ) -> list[hardware.Request]:
         protocol = self.protocol
 
-        def request(compiled: Compiled, entropy: int, key: str | None) -> "hardware.Request":
+        def request(compiled: Compiled, entropy: int, key: str | None) -> hardware.Request:
             provider, chosen, reservoir = _provider(compiled), compiled.options, compiled.reservoir
             series, (fraction, basis) = (
                 Series.of(reservoir, self.v, self.window, self.rows),
@@ -74,7 +74,7 @@ class DeviceExecutor(Executor):
                 provider, question, lambda: compiled.backend.device.to_dict(), chosen.rep_delay
             )
 
-            def build(stored: dict[str, Any] | None) -> "hardware.Workload":
+            def build(stored: dict[str, Any] | None) -> hardware.Workload:
                 own = compiled
                 if stored is not None:
                     own = Compiled(reservoir, calibrated_backend(stored), chosen, fraction, basis)
@@ -82,15 +82,17 @@ class DeviceExecutor(Executor):
 
             return hardware.Request(key, provider, build, calibration=calibration)
 
-        return list(map(request, self.sets, entropies, keys or [None] * len(self.sets)))
+        return list(
+            map(request, self.sets, entropies, keys or [None] * len(self.sets), strict=True)
+        )
 
-    def collect(self, compiled: Compiled, request: "hardware.Request") -> Samples:
+    def collect(self, compiled: Compiled, request: hardware.Request) -> Samples:
         """Decode the results of a finished request."""
         samples = self.protocol.unpack(request.results(), request.manifest)
         return self.described(compiled, replace(samples, details={"submitted": True}))
 
 
-def _provider(compiled: Compiled) -> "hardware.Provider":
+def _provider(compiled: Compiled) -> hardware.Provider:
     """The device; or, for a fake or a calibration, a rehearsal of it."""
     from ..rehearsal import Rehearsal
 

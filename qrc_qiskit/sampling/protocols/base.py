@@ -40,11 +40,11 @@ class Protocol(ABC):
     @abstractmethod
     def pack(
         self, compiled: Compiled, series: Series, shots: int, entropy: int
-    ) -> "hardware.Workload":
+    ) -> hardware.Workload:
         """The circuits and the values that a device is sent."""
 
     @abstractmethod
-    def unpack(self, results: list[np.ndarray], manifest: "hardware.Manifest") -> Samples:
+    def unpack(self, results: list[np.ndarray], manifest: hardware.Manifest) -> Samples:
         """The rows' shots, from the bits that came back."""
 
 

@@ -39,7 +39,12 @@ class Window(Protocol):
         if first.needs_laws:
             return [laws.exact(zz=zz) for laws in noiseless_laws(simulator, series)]
         return list(
-            map(Exact, simulator.z(series), simulator.zz(series) if zz else [None] * len(sets))
+            map(
+                Exact,
+                simulator.z(series),
+                simulator.zz(series) if zz else [None] * len(sets),
+                strict=True,
+            )
         )
 
     def simulated(
@@ -70,12 +75,12 @@ class Window(Protocol):
 
     def pack(
         self, compiled: Compiled, series: Series, shots: int, entropy: int
-    ) -> "hardware.Workload":
+    ) -> hardware.Workload:
         from ..packing import pack
 
         return pack(compiled, series, shots, np.random.default_rng(entropy))
 
-    def unpack(self, results: list[np.ndarray], manifest: "hardware.Manifest") -> Samples:
+    def unpack(self, results: list[np.ndarray], manifest: hardware.Manifest) -> Samples:
         from ..packing import unpack
 
         return unpack(results, manifest.arrays(), manifest.record["workload"]["steps"])

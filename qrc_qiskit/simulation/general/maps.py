@@ -44,7 +44,7 @@ class StateMap(ABC):
         """About what :meth:`matrix` takes."""
         return self.size * self.seconds + 3e-4
 
-    def for_lanes(self, count: int, limits: np.ndarray) -> tuple[float, "StateMap"]:
+    def for_lanes(self, count: int, limits: np.ndarray) -> tuple[float, StateMap]:
         """The seconds for so many lanes in all, with the form that is quickest for them."""
         return count * self.seconds, self
 
