@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+lazy import psutil
 
 from .errors import InputError, LimitError
 
@@ -97,8 +98,6 @@ def require_memory(what: str, size: float) -> None:
     """Refuse work whose arrays of ``size`` bytes would take over half of this machine's memory."""
     if size < 2**28:
         return
-    import psutil
-
     limit = psutil.virtual_memory().total / 2
     if size > limit:
         raise LimitError(

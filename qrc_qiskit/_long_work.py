@@ -13,6 +13,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 
+lazy import numpy as np
+
 from ._progress import Reporter, current_reporter, duration, log
 from .errors import LimitError
 
@@ -52,8 +54,6 @@ class Cost:
 @cache
 def slowness() -> float:
     """How many times slower than the reference this machine is, from about 15 ms of arithmetic."""
-    import numpy as np
-
     matrix = np.full((60, 60), 0.01)
 
     def probe() -> float:

@@ -9,6 +9,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
+lazy from tqdm import tqdm
+
 _PATIENCE_SECONDS = 1.5
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 10.0, 600.0
 _UNITS = (("years", 365.25 * 86_400), ("days", 86_400), ("hours", 3600), ("minutes", 60))
@@ -110,8 +112,6 @@ def track[Item](
 
 
 def _bar(loop: _Loop) -> Any:
-    from tqdm import tqdm
-
     pause = 0.2 if sys.stderr.isatty() else 5
     return tqdm(
         None, loop.description, loop.total, leave=False, initial=loop.done, mininterval=pause

@@ -10,6 +10,7 @@ from .._progress import log
 from ..errors import InputError
 from . import devices, planning, running, theory
 from .consent import may_take_long
+lazy from ..hardware import HardwareError
 
 _PLAIN: dict[str, Any] = {
     "rich_markup_mode": None,
@@ -38,8 +39,6 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="qrc")
     except (InputError, OSError, RuntimeError) as error:
-        from ..hardware import HardwareError
-
         if not isinstance(error, InputError | OSError | HardwareError):
             raise
         named = isinstance(error, OSError) and error.filename

@@ -15,6 +15,7 @@ from .. import experiments
 from .._descriptions import descriptions
 from ..data import ReadOptions
 from ..errors import InputError
+lazy from .. import hardware, storage
 
 JobFile = Annotated[Path, Argument(metavar="JOB", help="A job file; qrc init writes one.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
@@ -87,8 +88,6 @@ def run_folder(out: Path | None, source: Path, suffix: str = "") -> Path:
 
 def show(result: Any, lines: Iterable[str], as_json: bool, folder: Path | None = None) -> None:
     """Print a result as JSON or in words."""
-    from .. import storage
-
     if as_json:
         typer.echo(storage.to_json({"format": storage.FORMAT, **result}))
     else:
@@ -97,8 +96,6 @@ def show(result: Any, lines: Iterable[str], as_json: bool, folder: Path | None =
 
 def approval(yes: bool) -> AbstractContextManager[None]:
     """Within this block, show the cost and ask, once, before any QPU time is spent."""
-    from .. import hardware
-
     is_approved = False
 
     def ask(quote: hardware.Quote) -> None:

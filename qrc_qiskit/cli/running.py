@@ -26,6 +26,7 @@ from .common import (
     run_folder,
     show,
 )
+lazy from .. import storage
 
 DataFile = Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, plain columns, xlsx or npy.")]
 
@@ -114,8 +115,6 @@ def predict(
     **reading: Any,
 ) -> None:
     """Apply a saved model to new data."""
-    from .. import storage
-
     if out is not None:
         if out.resolve() == file.resolve():
             raise InputError(f"--out would overwrite {out}")

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+lazy from matplotlib.backend_bases import FigureCanvasBase
 
 from .. import experiments, pac
 from .common import (
@@ -19,6 +20,8 @@ from .common import (
     run_folder,
     show,
 )
+lazy from .. import storage
+lazy from .._checks import one_of
 
 ClassFile = Annotated[Path, Argument(metavar="FILE", help="A TOML file with states and concepts.")]
 
@@ -104,11 +107,6 @@ def figure(
 
 def _image_path(path: Path) -> Path:
     """Where a plot goes. It is checked before the work, which may be long or paid for."""
-    from matplotlib.backend_bases import FigureCanvasBase
-
-    from .. import storage
-    from .._checks import one_of
-
     path = path if path.suffix else path / "figure.png"
     formats = sorted(FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"})  # it needs LaTeX
     one_of("image format", path.suffix[1:].lower(), formats)
@@ -117,6 +115,4 @@ def _image_path(path: Path) -> Path:
 
 
 def _draw(path: Path, plot: Any, content: Any) -> None:
-    from .. import storage
-
     storage.write_bytes(path, experiments.picture(plot, content, form=path.suffix[1:].lower()))

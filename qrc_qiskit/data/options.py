@@ -4,12 +4,11 @@ import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from ..errors import InputError
-
-if TYPE_CHECKING:  # the command's help reads the options, and must not wait for pandas
-    import pandas as pd
 
 WORKBOOKS = (".xlsx", ".xlsm")
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy from scipy.integrate import odeint
+lazy from scipy.signal import lfilter
 
 from .._checks import require_memory, suggestion, whole
 from ..errors import InputError
@@ -96,8 +98,6 @@ def _channel(steps: int, order: int, rng: np.random.Generator) -> Driven:
 
 
 def _autoregressive(steps: int, order: int, rng: np.random.Generator) -> np.ndarray:
-    from scipy.signal import lfilter
-
     return lfilter([1 - AR_COEFFICIENT], [1, -AR_COEFFICIENT], rng.random(steps))
 
 
@@ -114,7 +114,6 @@ def _henon(steps: int, order: int, rng: np.random.Generator) -> np.ndarray:
 
 def _lorenz(steps: int, order: int, rng: np.random.Generator) -> np.ndarray:
     """The x coordinate, every 0.1 time units."""
-    from scipy.integrate import odeint
 
     def slope(point: np.ndarray, time: float) -> tuple[float, float, float]:
         x, y, z = point.tolist()
@@ -125,8 +124,6 @@ def _lorenz(steps: int, order: int, rng: np.random.Generator) -> np.ndarray:
 
 def _mackey_glass(steps: int, order: int, rng: np.random.Generator) -> np.ndarray:
     """Delay 17, every 6 time units. Within one delay the equation is linear, and is a filter."""
-    from scipy.signal import lfilter
-
     step, stride = 0.1, 60
     decay, block = np.exp(-0.1 * step), 1.2 + rng.normal(0, 0.05) + np.zeros(171)
     kept, done = [], 0

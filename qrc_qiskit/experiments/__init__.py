@@ -1,5 +1,43 @@
 """Job files, plans, runs, studies and reports."""
 
-import lazy_loader
+lazy from . import plots as plots
+lazy from .devices.plans import DEFAULT_FAKE as DEFAULT_FAKE
+lazy from .devices.plans import make_plan as make_plan
+lazy from .devices.plans import prices_of as prices_of
+lazy from .devices.submissions import cancel as cancel
+lazy from .devices.submissions import collect as collect
+lazy from .devices.submissions import resume as resume
+lazy from .devices.submissions import status as status
+lazy from .devices.submissions import submit as submit
+lazy from .jobs.job import Job as Job
+lazy from .jobs.job import load_job as load_job
+lazy from .jobs.pac_jobs import PacJob as PacJob
+lazy from .jobs.pac_jobs import load_pac_job as load_pac_job
+lazy from .jobs.setups import Setup as Setup
+lazy from .reports.exports import export as export
+lazy from .reports.pages import picture as picture
+lazy from .results.findings import bound_lines as bound_lines
+lazy from .results.findings import study_findings as study_findings
+lazy from .results.of_plan import Plan as Plan
+lazy from .results.of_plan import plan_lines as plan_lines
+lazy from .results.of_plan import quote_lines as quote_lines
+lazy from .results.of_run import Run as Run
+lazy from .results.of_run import RunResult as RunResult
+lazy from .results.of_study import Study as Study
+lazy from .results.of_study import StudyResult as StudyResult
+lazy from .results.summaries import run_findings as run_findings
+lazy from .results.tables import to_csv as to_csv
+lazy from .results.tables import write_csv as write_csv
+lazy from .runs.costs import plan_cost as plan_cost
+lazy from .runs.folders import stored_result as stored_result
+lazy from .runs.pilots import measured_scores as measured_scores
+lazy from .runs.pilots import planner_of as planner_of
+lazy from .runs.predictions import is_prediction_table as is_prediction_table
+lazy from .runs.predictions import predict_file as predict_file
+lazy from .runs.running import refit as refit
+lazy from .runs.running import run_job as run_job
+lazy from .studies.sweeps import run_study as run_study
+lazy from .studies.theory import job_bounds as job_bounds
+lazy from .studies.trials import trial as trial
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [name for name in dir() if not name.startswith("_")]  # so that help() lists them

@@ -1,7 +1,7 @@
 """Plots. Each draws on the axes that it is given."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,7 @@ from ..data import next_times
 from .results.of_run import ClosedLoop, Run, RunResult
 from .results.of_study import StudyResult
 from .results.verdicts import BASELINE_NAMES
-
-if TYPE_CHECKING:
-    from ..pac import Experiment
+lazy from ..pac import Experiment
 
 _SHOWN_STEPS = 150
 

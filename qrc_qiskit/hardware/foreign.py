@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from qiskit.providers import BackendV2
 from qiskit.transpiler import Target
+lazy from qiskit.primitives import BackendSamplerV2
 
 from .. import storage
 from .providers import ImmediateProvider
@@ -52,8 +53,6 @@ class ForeignProvider(ImmediateProvider):
         return self.billing != "free" or stored == now
 
     def run(self, programs: list[Program], shots: int, tag: str) -> list[np.ndarray]:
-        from qiskit.primitives import BackendSamplerV2
-
         before, sampler = self.identity(), BackendSamplerV2(backend=self.backend)
         result = sampler.run(list(map(tuple, programs)), shots=shots).result()
         if self.billing == "free":

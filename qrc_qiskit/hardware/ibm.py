@@ -9,6 +9,10 @@ from functools import cached_property
 from typing import Any
 
 from qiskit.primitives import PrimitiveResult
+lazy from qiskit_ibm_runtime import Batch, QiskitRuntimeService
+lazy from qiskit_ibm_runtime.api.exceptions import RequestsApiError
+lazy from qiskit_ibm_runtime.exceptions import RuntimeInvalidStateError, RuntimeJobNotFound
+lazy from qiskit_ibm_runtime.executor_sampler import Sampler
 
 from ..errors import InputError
 from .providers import Bill, HardwareError, Instance, Outcome, Provider, RemoteJob, service_errors
@@ -32,8 +36,6 @@ class IBMProvider(Provider):
     def _service(self) -> Any:
         if self._given is not None:
             return self._given.service
-        from qiskit_ibm_runtime import QiskitRuntimeService
-
         with service_errors("signing in to IBM"):
             # The client reads this variable only if the token comes from the environment too.
             service = QiskitRuntimeService(instance=os.environ.get("QISKIT_IBM_INSTANCE") or None)
@@ -92,8 +94,6 @@ class IBMProvider(Provider):
 
     @contextmanager
     def batch(self, jobs: int, seconds: float) -> Iterator[None]:
-        from qiskit_ibm_runtime import Batch
-
         # On the Open plan a batch ends after ten minutes, and fails the jobs still queued in it.
         if jobs < 2 or seconds > _BATCH_SECONDS / 4 or not self.instance().is_paid:
             yield
@@ -110,8 +110,6 @@ class IBMProvider(Provider):
     def submit(
         self, programs: list[Program], shots: int, tag: str, cap: int, rep_delay: float | None
     ) -> str:
-        from qiskit_ibm_runtime.executor_sampler import Sampler
-
         sampler = Sampler(mode=self._batch or self.backend)
         sampler.options.environment.job_tags = ["qrc-qiskit", tag]
         sampler.options.max_execution_time = cap
@@ -159,8 +157,6 @@ class IBMProvider(Provider):
         return []
 
     def _find_on(self, instance: str, tag: str, known_id: str | None) -> list[RemoteJob]:
-        from qiskit_ibm_runtime.exceptions import RuntimeJobNotFound
-
         with service_errors("looking up jobs"), self._on_instance(instance):
             listed = self._service.jobs(job_tags=[tag], limit=None, descending=False)
             listed = [job for job in listed if tag in (job.tags or [tag])]  # never cancel another's
@@ -172,8 +168,6 @@ class IBMProvider(Provider):
         return found
 
     def cancel(self, job: RemoteJob) -> None:
-        from qiskit_ibm_runtime.exceptions import RuntimeInvalidStateError
-
         # That error means that the job cannot be stopped; the next look-up shows its state.
         with service_errors(f"cancelling job {job.id}"), suppress(RuntimeInvalidStateError):
             job.handle.cancel()
@@ -229,8 +223,6 @@ class IBMProvider(Provider):
 
 
 def _described(job: Any, instance: str, *, listed: bool) -> RemoteJob:
-    from qiskit_ibm_runtime.api.exceptions import RequestsApiError
-
     try:
         status = job.status()
     except RequestsApiError:

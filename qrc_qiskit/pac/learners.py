@@ -13,6 +13,7 @@ import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.circuit.library import StatePreparation, UCRYGate
 from scipy.linalg import polar
+lazy from scipy.stats import binom
 
 from .._bisection import fewest
 from .._checks import one_of, whole
@@ -132,8 +133,6 @@ class Voting(Helstrom):
     name, collective = "voting", False
 
     def _error(self, examples: int) -> float:
-        from scipy.stats import binom
-
         return float(binom.sf((examples - 1) // 2, examples, helstrom_error(self.fidelity, 1)))
 
 

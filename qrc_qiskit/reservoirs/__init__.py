@@ -1,5 +1,36 @@
 """Immutable definitions of reservoirs. They run nothing."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from .affine import input_angles as input_angles
+lazy from .base import Reservoir as Reservoir
+lazy from .base import check_reservoir as check_reservoir
+lazy from .base import reservoir_kind as reservoir_kind
+lazy from .circuit import CircuitReservoir as CircuitReservoir
+lazy from .circuit_files import read_program as read_program
+lazy from .domains import PTR_HALF_WIDTH as PTR_HALF_WIDTH
+lazy from .domains import input_domain as input_domain
+lazy from .evolution import XYEvolution as XYEvolution
+lazy from .formula import merged as merged
+lazy from .formula import network_gates as network_gates
+lazy from .hamiltonian import HamiltonianReservoir as HamiltonianReservoir
+lazy from .ising import IsingReservoir as IsingReservoir
+lazy from .observables import BasisShare as BasisShare
+lazy from .observables import bases_for as bases_for
+lazy from .observables import checked_observables as checked_observables
+lazy from .observables import measurement_bases as measurement_bases
+lazy from .observables import parities as parities
+lazy from .observables import shares_by_basis as shares_by_basis
+lazy from .programs import Program as Program
+lazy from .programs import in_standard_gates as in_standard_gates
+lazy from .ptr import USUAL_TROTTER_STEPS as USUAL_TROTTER_STEPS
+lazy from .ptr import PartialTraceReservoir as PartialTraceReservoir
+lazy from .rrr import RandomReinitReservoir as RandomReinitReservoir
+lazy from .states import StartState as StartState
+lazy from .steps import Angle as Angle
+lazy from .steps import Operation as Operation
+lazy from .steps import Operations as Operations
+lazy from .steps import Reading as Reading
+lazy from .steps import Step as Step
+lazy from .steps import light_cone as light_cone
+lazy from .steps import unrecorded as unrecorded
+lazy from .topologies import Topology as Topology
+lazy from .topologies import breadth_first as breadth_first

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+lazy from qiskit import QuantumCircuit, transpile
+lazy from qiskit.transpiler import TranspilerError
+
 from .._checks import whole
 from ..errors import InputError
 from .programs import without_namesakes
@@ -20,8 +23,6 @@ class CircuitChannels:
     @classmethod
     def from_circuits(cls, circuits: Any, qubits: int | None) -> CircuitChannels:
         """Copy two Qiskit circuits. Without ``qubits``, ancilla registers are the ancillas."""
-        from qiskit import QuantumCircuit
-
         if not (
             isinstance(circuits, tuple | list)
             and len(circuits) == 2
@@ -48,9 +49,6 @@ class CircuitChannels:
 
 
 def _operations(label: str, circuit: Any) -> Operations:
-    from qiskit import transpile
-    from qiskit.transpiler import TranspilerError
-
     if circuit.parameters:
         raise InputError(f"{label} has unbound parameters; assign them first")
     if circuit.has_control_flow_op():

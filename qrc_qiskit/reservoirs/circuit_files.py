@@ -5,6 +5,8 @@ import io
 from pathlib import Path
 from typing import Any
 
+lazy from qiskit import qasm3, qpy
+
 from ..errors import InputError
 from .programs import Program
 
@@ -25,8 +27,6 @@ def read_program(path: str | Path) -> Program:
 
 
 def _from_qpy(content: bytes) -> Any:
-    from qiskit import qpy
-
     try:
         circuits = qpy.load(io.BytesIO(content))
     except Exception as error:  # QPY has no error of its own for damage
@@ -37,8 +37,6 @@ def _from_qpy(content: bytes) -> Any:
 
 
 def _from_qasm(content: bytes) -> Any:
-    from qiskit import qasm3
-
     try:
         text = content.decode("utf-8-sig")
     except UnicodeError:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+lazy from qiskit.circuit import Parameter
 
 from ..errors import InputError
 
@@ -28,8 +29,6 @@ Linear = tuple[float, dict[str, float]]  # a constant, and the weight of each te
 
 def as_text(expression: Any, names: Sequence[str]) -> str:
     """A number or an expression, whose parameters are numbered by their place in ``names``."""
-    from qiskit.circuit import Parameter
-
     parameters = getattr(expression, "parameters", ())
     if not parameters:
         if abs((number := complex(expression)).imag) > 1e-12 or not np.isfinite(number):

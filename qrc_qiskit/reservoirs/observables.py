@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from qiskit.quantum_info import PauliList
 
 from ..errors import InputError
 from .base import Reservoir
@@ -18,8 +19,6 @@ Observable = dict[str, float]  # each Pauli label's coefficient
 
 def checked_observables(observables: Any, qubits: int | None = None) -> list[Observable]:
     """A user's labels and ``SparsePauliOp`` objects, on so many qubits if that is known."""
-    from qiskit.quantum_info import PauliList
-
     is_list = isinstance(observables, list | tuple | np.ndarray | PauliList)
     sums = [
         PauliSum.of("each observable", one) for one in (observables if is_list else [observables])

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+lazy from qiskit.quantum_info import Pauli, SparsePauliOp
+
 from ..errors import InputError
 from .expressions import as_text, evaluated
 
@@ -62,8 +64,6 @@ class PauliSum:
 
 
 def _terms_of(what: str, operator: Any) -> tuple[dict[str, str], tuple[str, ...]]:
-    from qiskit.quantum_info import Pauli, SparsePauliOp
-
     if not isinstance(operator, Pauli | SparsePauliOp):
         raise InputError(
             f"{what} must be a SparsePauliOp or a label; got {type(operator).__name__}"

@@ -7,6 +7,10 @@ from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
+lazy from qiskit import QuantumCircuit, transpile
+lazy from qiskit.circuit import AncillaQubit, Clbit, Qubit
+lazy from qiskit.circuit.library import get_standard_gate_name_mapping
+lazy from qiskit.exceptions import QiskitError
 
 from ..errors import InputError
 from .expressions import as_text
@@ -40,8 +44,6 @@ class Program:
     @classmethod
     def of(cls, circuit: Any) -> Self:
         """Copy a Qiskit circuit. A gate that is given by its matrix keeps it."""
-        from qiskit import QuantumCircuit
-
         if not isinstance(circuit, QuantumCircuit):
             raise InputError(f"a step must be a QuantumCircuit; got {type(circuit).__name__}")
         names, lines = tuple(parameter.name for parameter in circuit.parameters), []
@@ -82,8 +84,6 @@ class Program:
 
     def to_circuit(self) -> Any:
         """The Qiskit circuit, if it has no parameters."""
-        from qiskit.circuit import AncillaQubit, Clbit, QuantumCircuit, Qubit
-
         if self.parameters:
             raise InputError(f"T0 and T1 take no parameters; got {', '.join(self.parameters)}")
         qubits = [AncillaQubit() if q in self.ancillas else Qubit() for q in range(self.qubits)]
@@ -99,8 +99,6 @@ def without_namesakes(circuit: Any) -> Any:
 
     The transpiler goes by names alone, and would take a user's own ``rzz`` for Qiskit's.
     """
-    from qiskit.circuit.library import get_standard_gate_name_mapping
-
     taken = {*get_standard_gate_name_mapping(), "unitary"}
 
     def opened(whole: Any) -> Any:
@@ -121,9 +119,6 @@ def without_namesakes(circuit: Any) -> Any:
 
 def in_standard_gates(circuit: Any) -> Any:
     """The same circuit in ``GATES``, measurements and barriers."""
-    from qiskit import transpile
-    from qiskit.exceptions import QiskitError
-
     advice = "write a step with gates, resets and measurements alone"
     try:
         # A step acts on the state that the last one left, so no qubit may be assumed to be 0.

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
+lazy from qiskit.circuit.library import SwapGate, XXPlusYYGate
 
 from ..errors import InputError
 from .affine import AffineReservoir
@@ -108,8 +109,6 @@ class PartialTraceReservoir(XYEvolution, AffineReservoir):
         return Step(self.width, tuple(range(1, self.width)), _INJECTION, (tuple(gates),))
 
     def _exchanges(self, exchanges: list[Exchange], on_path: bool) -> list[Operation]:
-        from qiskit.circuit.library import SwapGate, XXPlusYYGate
-
         place, gates = list(range(self.width)), []
         for first, second, angle, swap in exchanges:
             pair = place[first], place[second]

@@ -1,5 +1,36 @@
 """Windows, Trotter steps, and one ``sample`` over every backend."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from .backends import Backend as Backend
+lazy from .backends import calibrated_backend as calibrated_backend
+lazy from .backends import outline_backend as outline_backend
+lazy from .backends import resolve_backend as resolve_backend
+lazy from .backends import save_calibration as save_calibration
+lazy from .choices import MAX_WINDOW as MAX_WINDOW
+lazy from .choices import choose_trotter_steps as choose_trotter_steps
+lazy from .choices import choose_window as choose_window
+lazy from .choices import trotterised as trotterised
+lazy from .circuits import to_circuit as to_circuit
+lazy from .circuits import to_static_circuits as to_static_circuits
+lazy from .circuits import window_circuit as window_circuit
+lazy from .compiled import by_reservoir as by_reservoir
+lazy from .compiled import noiseless_laws as noiseless_laws
+lazy from .costs import draws_cost as draws_cost
+lazy from .costs import trotter_cost as trotter_cost
+lazy from .costs import window_cost as window_cost
+lazy from .executors import DeviceExecutor as DeviceExecutor
+lazy from .fitting import fit_gates as fit_gates
+lazy from .laws import Laws as Laws
+lazy from .laws import Outcomes as Outcomes
+lazy from .options import Options as Options
+lazy from .running import run_circuits as run_circuits
+lazy from .sampler import Sampler as Sampler
+lazy from .sampler import measure as measure
+lazy from .sampler import outcome_laws as outcome_laws
+lazy from .sampler import sampling_cost as sampling_cost
+lazy from .samples import Exact as Exact
+lazy from .samples import Measurement as Measurement
+lazy from .samples import Samples as Samples
+lazy from .samples import indicators as indicators
+lazy from .shots import Estimates as Estimates
+lazy from .shots import sample as sample
+lazy from .shots import sample_observables as sample_observables

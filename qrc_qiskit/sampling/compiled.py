@@ -16,6 +16,7 @@ from ..simulation import Series
 from .backends import resolve_backend
 from .laws import Laws
 from .options import Options
+lazy from ..simulation import Noise, with_idle_dephasing
 
 
 class Compiled:
@@ -79,8 +80,6 @@ class Compiled:
     @cached_property
     def simulated_tiles(self) -> list[tuple[synthesis.Parts, simulation.Noise]]:
         """Each tile's pieces with their noise; one tile if there is no device."""
-        from ..simulation import Noise, with_idle_dephasing
-
         chosen, model = self.options, self.backend.model
         if not self.backend.is_noisy:
             parts = synthesis.reservoir_parts(self.reservoir, self.reading)

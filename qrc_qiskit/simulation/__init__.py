@@ -1,5 +1,37 @@
 """A reservoir's exact outcome law: magnetisation sectors, free fermions and Aer."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from .choice import MAX_GENERAL_WIDTH as MAX_GENERAL_WIDTH
+lazy from .choice import SMALL_CHAIN as SMALL_CHAIN
+lazy from .choice import dynamics as dynamics
+lazy from .choice import engine_name as engine_name
+lazy from .choice import is_free_chain as is_free_chain
+lazy from .choice import law_source as law_source
+lazy from .choice import noisy_dynamics as noisy_dynamics
+lazy from .choice import require_engine as require_engine
+lazy from .costs import USUAL_WINDOW as USUAL_WINDOW
+lazy from .costs import Extent as Extent
+lazy from .costs import chain_cost as chain_cost
+lazy from .costs import dephasing_cost as dephasing_cost
+lazy from .costs import dynamics_cost as dynamics_cost
+lazy from .costs import exact_cost as exact_cost
+lazy from .engine import bit_table as bit_table
+lazy from .exact import correlations as correlations
+lazy from .exact import expectations as expectations
+lazy from .exact import probabilities as probabilities
+lazy from .fermions import FermionChain as FermionChain
+lazy from .noise import Noise as Noise
+lazy from .noise import noise_model_device as noise_model_device
+lazy from .noise import with_idle_dephasing as with_idle_dephasing
+lazy from .sectors import MAX_SECTOR_QUBITS as MAX_SECTOR_QUBITS
+lazy from .sectors import SectorEngine as SectorEngine
+lazy from .sectors import sector_unitaries as sector_unitaries
+lazy from .series import Series as Series
+lazy from .series import steps_per_row as steps_per_row
+lazy from .simulator import Simulator as Simulator
+lazy from .simulator import observed as observed
+lazy from .simulator import z_table as z_table
+lazy from .states import final_state as final_state
+lazy from .stepping import Dynamics as Dynamics
+lazy from .trajectories import run_shots as run_shots
+lazy from .trajectories import statevector_seconds as statevector_seconds
+lazy from .trajectories import trajectory_method as trajectory_method

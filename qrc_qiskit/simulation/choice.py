@@ -22,6 +22,10 @@ from .general.pure import (
 )
 from .sectors import MAX_SECTOR_QUBITS, SectorEngine, joint_members
 from .stepping import Dynamics
+lazy from .blocks import aer_unitary
+lazy from .general.transfer import transfer_engine
+lazy from .noise import Noise
+lazy from .pauli import circuit_dynamics
 
 MAX_GENERAL_WIDTH = 11  # qubits with ancillas, for the user's circuits and for noise
 MAX_AER_UNITARY_QUBITS = 10
@@ -116,8 +120,6 @@ def dynamics(
         return [Dynamics(engine, probe or None) for probe in probes]
     if "general" not in names:
         return [Dynamics(kraus_engine(reservoir, readings))]
-    from .noise import Noise
-
     parts, noise = (
         (synthesis.reservoir_parts(reservoir, one) for one in readings),
         Noise.none(reservoir.width),
@@ -129,9 +131,6 @@ def noisy_dynamics(
     reservoir: Reservoir, parts: synthesis.Parts, noise: Any, alpha: float
 ) -> Dynamics:
     """The engine for a reservoir's compiled pieces, with this chance of reinitialising."""
-    from .general.transfer import transfer_engine
-    from .pauli import circuit_dynamics
-
     if reservoir.is_affine:
         return circuit_dynamics(alpha, parts, noise)
     return Dynamics(transfer_engine(parts, noise, reservoir.angles))
@@ -140,8 +139,6 @@ def noisy_dynamics(
 def _sector_engine(reservoir: Reservoir, from_aer: bool) -> SectorEngine:
     if not from_aer or reservoir.qubits > MAX_AER_UNITARY_QUBITS:
         return SectorEngine(reservoir)
-    from .blocks import aer_unitary
-
     unitary = aer_unitary(synthesis.reservoir_parts(reservoir).branches[0])
     sectors = joint_members(reservoir.qubits)
     return SectorEngine(reservoir, [unitary[np.ix_(states, states)] for states in sectors])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit
@@ -16,9 +16,7 @@ from qiskit_aer.noise import NoiseModel, ReadoutError, pauli_error
 
 from ..errors import InputError
 from ..synthesis import Device, Parts, is_echoed
-
-if TYPE_CHECKING:
-    from ..synthesis import CompiledTile
+lazy from ..synthesis import CompiledTile
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..reservoirs import Reservoir, XYEvolution, breadth_first
 from .engine import AffineEngine, Engine, MatrixEngine, bit_table
+lazy from .rotated import RotatedEngine
 
 MAX_SECTOR_QUBITS = 12
 
@@ -140,8 +141,6 @@ class SectorEngine(AffineEngine):
     def tuned(self) -> Engine:
         if self.qubits <= 5:
             return self.dense()
-        from .rotated import RotatedEngine
-
         return RotatedEngine(self, self._unitaries, self._members, self._alpha)
 
     def dense(self) -> MatrixEngine:

@@ -20,12 +20,11 @@ from ..results.tables import series_table, to_csv
 from . import folders
 from .analysis import analyse
 from .costs import analysis_cost, run_cost
+lazy from ..reports.pages import run_report
 
 
 def _files(run: Run) -> dict[str, bytes]:
     """The content of the files for people to read, by name."""
-    from ..reports.pages import run_report
-
     source, test = run.setup.source, slice(run.setup.problem.validation_end, None)
     scored = {"truth": source.dataset.truth[test], "prediction": run.predictions[test]}
     table = series_table(source.target_times[test], source.targets, **scored)

@@ -25,6 +25,7 @@ from .costs import study_cost
 from .theory import bound_curves, reservoir_diagnostics
 from .trials import trial
 from .workers import Work, complete
+lazy from ..reports.pages import study_report
 
 _MEASURES = (
     "test_nmse",
@@ -181,8 +182,6 @@ def run_study(
         )
         study = Study(main, result)
         if folder:
-            from ..reports.pages import study_report
-
             write_csv(folder / "study.csv", study.table)
             storage.write_bytes(folder / "report.html", study_report(study).encode())
             storage.write_own(folder / "result.json", result)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
+lazy from joblib import Parallel, cpu_count, delayed
 
 from ... import storage
 from ..._long_work import already_counted
@@ -22,8 +23,6 @@ def _perform(name: str, work: Callable[[], dict[str, Any]]) -> tuple[str, dict[s
 
 
 def _locally(work: Work, workers: int | None) -> Iterator[tuple[str, dict[str, Any]]]:
-    from joblib import Parallel, delayed
-
     parallel = Parallel(
         min(worker_count(workers), len(work)), return_as="generator_unordered", batch_size=1
     )
@@ -43,8 +42,6 @@ def _client(address: str) -> Any:
 
 def worker_count(workers: int | None, scheduler: str | None = None) -> int:
     """How many pieces can run at one time."""
-    from joblib import cpu_count
-
     if scheduler is None:
         return workers or cpu_count()
     with _client(scheduler) as client:

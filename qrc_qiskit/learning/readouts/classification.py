@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.special import log_softmax, softmax
+lazy from sklearn.linear_model import LogisticRegression
 
 from ...errors import InputError
 from .least_squares import Moments, Readout
@@ -92,8 +93,6 @@ def _best_ridge(
 def _logistic_path(
     features: np.ndarray, indicators: np.ndarray, ridges: Sequence[float]
 ) -> Iterator[Readout]:
-    from sklearn.linear_model import LogisticRegression
-
     moments, count = Moments.of(features, indicators), indicators.shape[1]
     spread = moments.spectrum()[0]
     standardised, labels = (features - moments.feature_mean) / spread, indicators.argmax(axis=1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy from scipy.optimize import lsq_linear
 
 from ..settings import ReadoutSettings
 from .multiplexed import ProductClass
@@ -74,8 +75,6 @@ class Moments:
 
 
 def _boxed(moments: Moments, ridge: float, bias_limit: float) -> Readout:
-    from scipy.optimize import lsq_linear
-
     matrix, goals = moments.system(ridge)
     low, high = np.zeros(len(matrix)), np.ones(len(matrix))
     low[0], high[0] = -bias_limit, bias_limit

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+lazy from scipy.optimize import least_squares
 
 from ..settings import ReadoutSettings
 from .features import monomials
@@ -43,8 +44,6 @@ class ProductClass:
         return np.column_stack([*columns, self._additive])
 
     def _solve(self, matrix: np.ndarray, goal: np.ndarray, known: Any) -> np.ndarray:
-        from scipy.optimize import least_squares
-
         box, (degree, width) = self._settings.box, self._shape
         high = np.ones(self._count + self._additive.shape[1])
         low = np.zeros(len(high))

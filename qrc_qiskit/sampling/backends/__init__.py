@@ -1,5 +1,7 @@
 """What a ``backend`` argument can mean. Each kind has a file here."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from .base import Backend as Backend
+lazy from .base import outline_backend as outline_backend
+lazy from .base import resolve_backend as resolve_backend
+lazy from .base import save_calibration as save_calibration
+lazy from .noisy import calibrated_backend as calibrated_backend

@@ -8,6 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from qiskit.providers.basic_provider import BasicSimulator
+lazy from qiskit.providers.fake_provider import GenericBackendV2
+lazy from qiskit_aer.backends import aerbackend
+lazy from qiskit_aer.noise import NoiseModel
+lazy from qiskit_ibm_runtime import fake_provider
+lazy from qiskit_ibm_runtime.fake_provider.fake_backend import FakeBackendV2
 
 from ... import simulation, storage, synthesis
 from ..._checks import suggestion
@@ -67,8 +73,6 @@ def _fake(name: str) -> Backend:
 
 
 def _fake_device(name: str) -> synthesis.Device:
-    from qiskit_ibm_runtime import fake_provider
-
     classes = vars(fake_provider).values()
     fakes = {fake.backend_name: fake for fake in classes if getattr(fake, "backend_name", None)}
     if name not in fakes:
@@ -77,11 +81,6 @@ def _fake_device(name: str) -> synthesis.Device:
 
 
 def _from_simulator(simulator: Any) -> Backend | None:
-    from qiskit.providers.basic_provider import BasicSimulator
-    from qiskit.providers.fake_provider import GenericBackendV2
-    from qiskit_aer.backends import aerbackend
-    from qiskit_aer.noise import NoiseModel
-
     name, model = "noise model", simulator
     if isinstance(simulator, aerbackend.AerBackend | BasicSimulator):
         _refuse_own_options(simulator, but="noise_model")
@@ -94,8 +93,6 @@ def _from_simulator(simulator: Any) -> Backend | None:
         return NoisyBackend(name, lambda: simulation.noise_model_device(model), model)
     fakes: Any = (GenericBackendV2,)
     if "qiskit_ibm_runtime" in sys.modules:  # it takes seconds to import
-        from qiskit_ibm_runtime.fake_provider.fake_backend import FakeBackendV2
-
         fakes += (FakeBackendV2,)
     if not isinstance(simulator, fakes):
         return None

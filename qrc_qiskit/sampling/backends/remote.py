@@ -4,6 +4,8 @@ import sys
 from functools import cached_property
 from typing import Any
 
+lazy from qiskit.providers import BackendV2
+
 from ... import hardware, synthesis
 from .base import Backend
 from .noisy import NoisyBackend
@@ -21,8 +23,6 @@ class RemoteBackend(Backend):
 
     @classmethod
     def recognise(cls, argument: Any) -> Backend | None:
-        from qiskit.providers import BackendV2
-
         ibm = getattr(sys.modules.get("qiskit_ibm_runtime"), "IBMBackend", ())  # slow to import
         if isinstance(argument, ibm) or (isinstance(argument, str) and argument.startswith("ibm_")):
             return cls(hardware.IBMProvider(argument))

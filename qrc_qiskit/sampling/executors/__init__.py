@@ -1,5 +1,6 @@
 """How bits are obtained. Each executor has a file here."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from .base import Executor as Executor
+lazy from .base import executor_for as executor_for
+lazy from .base import executors_of as executors_of
+lazy from .device import DeviceExecutor as DeviceExecutor

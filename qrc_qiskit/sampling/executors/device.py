@@ -11,6 +11,7 @@ from ..backends import calibrated_backend
 from ..compiled import Compiled
 from ..samples import Exact, Samples
 from .base import Executor
+lazy from ..rehearsal import Rehearsal
 
 
 class DeviceExecutor(Executor):
@@ -94,6 +95,4 @@ class DeviceExecutor(Executor):
 
 def _provider(compiled: Compiled) -> hardware.Provider:
     """The device; or, for a fake or a calibration, a rehearsal of it."""
-    from ..rehearsal import Rehearsal
-
     return compiled.backend.provider or Rehearsal(compiled)

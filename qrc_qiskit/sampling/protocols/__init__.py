@@ -1,5 +1,4 @@
 """How a reservoir is measured. Each protocol has a file here."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from .base import Protocol as Protocol
+lazy from .base import protocol_named as protocol_named

@@ -15,6 +15,8 @@ from ..costs import BLOCK_NUMBERS
 from ..laws import row_generators
 from ..samples import Exact, Samples
 from .base import Protocol
+lazy from ..literal import literal_samples
+lazy from ..packing import pack, unpack
 
 
 def _of_chain(compiled: Compiled, entropy: int, series: Series, shots: int) -> Samples:
@@ -69,18 +71,12 @@ class Window(Protocol):
         ]
 
     def literal(self, compiled: Compiled, series: Series, shots: int, entropy: int) -> Samples:
-        from ..literal import literal_samples
-
         return literal_samples(compiled, series, shots, entropy)
 
     def pack(
         self, compiled: Compiled, series: Series, shots: int, entropy: int
     ) -> hardware.Workload:
-        from ..packing import pack
-
         return pack(compiled, series, shots, np.random.default_rng(entropy))
 
     def unpack(self, results: list[np.ndarray], manifest: hardware.Manifest) -> Samples:
-        from ..packing import unpack
-
         return unpack(results, manifest.arrays(), manifest.record["workload"]["steps"])

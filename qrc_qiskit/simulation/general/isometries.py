@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache, reduce
 from typing import Any
 
 import numpy as np
+lazy from qiskit.circuit.library import get_standard_gate_name_mapping
 
 from ...reservoirs import Angle, Operation, Operations
 from .maps import FLOPS
@@ -29,8 +30,6 @@ def _pauli(letters: str) -> np.ndarray:
 
 @lru_cache(maxsize=64)
 def _standard_gate(name: str, values: tuple[float, ...]) -> np.ndarray:
-    from qiskit.circuit.library import get_standard_gate_name_mapping
-
     return get_standard_gate_name_mapping()[name].base_class(*values).to_matrix()
 
 

@@ -1,2 +1,0 @@
-from .base import Protocol as Protocol
-from .base import protocol_named as protocol_named
