@@ -11,6 +11,7 @@ lazy from .data import make_task as make_task
 lazy from .data import read_series as read_series
 lazy from .errors import InputError as InputError
 lazy from .errors import LimitError as LimitError
+lazy from .experiments import study as study
 lazy from .learning import ClippingWarning as ClippingWarning
 lazy from .learning import QRCClassifier as QRCClassifier
 lazy from .learning import QRCRegressor as QRCRegressor

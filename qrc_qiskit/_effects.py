@@ -15,6 +15,7 @@ from .errors import InputError
 
 Purpose = Literal["run", "bound", "study", "sample", "regression", "classification", "features"]
 _COMMANDS = ("run", "bound", "study")
+AS_BUILT = "does not apply beside reservoir=, which is used as it was built"
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,13 +102,13 @@ RULES = (
         "reservoir",
         "kind qubits topology time trotter_steps trotter_order alpha field",
         lambda use: use.supplied,
-        "does not apply beside reservoir=, which is used as it was built",
+        AS_BUILT,
     ),
     Rule(
         "reservoir",
         "scale search copies",
         lambda use: use.supplied and not use.draws_parameters,
-        "does not apply beside reservoir=, which is used as it was built",
+        AS_BUILT,
     ),
     Rule(
         "reservoir",
@@ -317,6 +318,12 @@ RULES = (
         "test_steps",
         lambda use: use.data.task is None,
         "belongs to a task; a file keeps its own test part",
+    ),
+    Rule(
+        "study",
+        "reservoir_seeds",
+        lambda use: not use.reservoir.is_drawn,
+        "does not apply to a reservoir that is given in full, which leaves nothing to draw",
     ),
 )
 # Each step of a closed loop consults the table, so its names are spelled out only once.

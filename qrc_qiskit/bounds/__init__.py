@@ -1,26 +1,41 @@
-"""Risk bounds: those of the paper, corrected, and what a device adds to them."""
+"""Risk bounds: certificates from a predictor's own losses, and the paper's bounds, corrected."""
 
 lazy from .assumptions import DataModel as DataModel
 lazy from .assumptions import Loss as Loss
 lazy from .assumptions import Process as Process
 lazy from .assumptions import task_model as task_model
+lazy from .betting import betting_bound as betting_bound
+lazy from .betting import holdout_bound as holdout_bound
+lazy from .certificates import COVERS_TEST_PART as COVERS_TEST_PART
 lazy from .certificates import Certificate as Certificate
-lazy from .certificates import certify as certify
+lazy from .certificates import Certifier as Certifier
 lazy from .certificates import certify_predictions as certify_predictions
-lazy from .certificates import holdout_bound as holdout_bound
+lazy from .certificates import certify_series as certify_series
+lazy from .certificates import three_digits as three_digits
 lazy from .device_terms import product_term as product_term
 lazy from .device_terms import shot_deviation_term as shot_deviation_term
 lazy from .device_terms import shot_term as shot_term
 lazy from .device_terms import trotter_error as trotter_error
 lazy from .device_terms import trotter_term as trotter_term
 lazy from .device_terms import window_term as window_term
+lazy from .fading_tasks import task_memory as task_memory
 lazy from .fitted import device_bound as device_bound
 lazy from .fitted import ideal_bound as ideal_bound
 lazy from .fitted import readout_class as readout_class
 lazy from .forgetting import contraction as contraction
 lazy from .forgetting import echo_state_curve as echo_state_curve
 lazy from .forgetting import fading_memory_curve as fading_memory_curve
+lazy from .fresh_data import certify as certify
+lazy from .fresh_data import fresh_steps as fresh_steps
+lazy from .fresh_data import spacing_for as spacing_for
+lazy from .guarantees import Guarantee as Guarantee
+lazy from .guarantees import guarantee as guarantee
+lazy from .looseness import excess_factors as excess_factors
 lazy from .monte_carlo import rademacher_estimate as rademacher_estimate
+lazy from .progressive import COVERS_AVERAGE as COVERS_AVERAGE
+lazy from .progressive import AveragedReadout as AveragedReadout
+lazy from .progressive import certify_training as certify_training
+lazy from .progressive import progression as progression
 lazy from .readout_classes import ReadoutClass as ReadoutClass
 lazy from .reservoir_classes import ReservoirClass as ReservoirClass
 lazy from .reservoir_classes import certified_class as certified_class

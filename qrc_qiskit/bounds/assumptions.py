@@ -34,6 +34,10 @@ class Loss:
         """L_l."""
         return self.threshold if self.name == "huber" else 1.0
 
+    def slope_within(self, error: float) -> float:
+        """The Lipschitz constant on errors of at most this size."""
+        return min(self.threshold, error) if self.name == "huber" else 1.0
+
     def __call__(self, predictions: np.ndarray | float, targets: np.ndarray | float) -> np.ndarray:
         if self.name == "hinge":
             if not np.isin(targets, (-1, 1)).all():

@@ -35,6 +35,9 @@ def _measured_lines(measured: dict[str, Any], planner: learning.ShotPlanner) -> 
 def shots(
     folder: Folder,
     nmse: Annotated[float | None, Option(help="Find the shots for this error.")] = None,
+    risk: Annotated[
+        float | None, Option(help="Find the shots that guarantee this mean absolute error.")
+    ] = None,
     qpu_seconds: Annotated[
         float | None, Option(help="Divide this time between steps and shots.")
     ] = None,
@@ -68,6 +71,9 @@ def shots(
             raise InputError(" ".join([str(needed), *_measured_lines(measured, planner)]))
         result |= {"shots": needed.shots, "shots_range": [needed.fewest, needed.most]}
         lines.append(str(needed))
+    if risk is not None:
+        result["guarantee"] = experiments.shots_for_risk(folder, risk)
+        lines.append(str(result["guarantee"]))
     if qpu_seconds is not None:
         prices: dict[str, Any] = {"seconds_per_shot": seconds_per_shot}
         if seconds_per_shot is None:

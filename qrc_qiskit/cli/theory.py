@@ -37,7 +37,7 @@ def study(
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
     json: Json = False,
 ) -> None:
-    """Measure error and gap against shots and training length, beside the bounds."""
+    """Measure risk against shots, training length and any swept keys, beside the bounds."""
     folder = run_folder(out, job, "" if "study" in job.stem else "-study")
     result = experiments.run_study(
         read_job(job, backend, shots), folder, workers=workers, scheduler=scheduler

@@ -14,8 +14,8 @@ lazy from .jobs.job import load_job as load_job
 lazy from .jobs.pac_jobs import PacJob as PacJob
 lazy from .jobs.pac_jobs import load_pac_job as load_pac_job
 lazy from .jobs.setups import Setup as Setup
+lazy from .reports.charts import picture as picture
 lazy from .reports.exports import export as export
-lazy from .reports.pages import picture as picture
 lazy from .results.findings import bound_lines as bound_lines
 lazy from .results.findings import study_findings as study_findings
 lazy from .results.of_plan import Plan as Plan
@@ -30,12 +30,14 @@ lazy from .results.tables import to_csv as to_csv
 lazy from .results.tables import write_csv as write_csv
 lazy from .runs.costs import plan_cost as plan_cost
 lazy from .runs.folders import stored_result as stored_result
+lazy from .runs.guarantees import shots_for_risk as shots_for_risk
 lazy from .runs.pilots import measured_scores as measured_scores
 lazy from .runs.pilots import planner_of as planner_of
 lazy from .runs.predictions import is_prediction_table as is_prediction_table
 lazy from .runs.predictions import predict_file as predict_file
 lazy from .runs.running import refit as refit
 lazy from .runs.running import run_job as run_job
+lazy from .studies.interface import study as study
 lazy from .studies.sweeps import run_study as run_study
 lazy from .studies.theory import job_bounds as job_bounds
 lazy from .studies.trials import trial as trial

@@ -71,9 +71,11 @@ lazy from .series.uncertainty import Comparison as Comparison
 lazy from .series.uncertainty import Scorer as Scorer
 lazy from .series.uncertainty import nmse as nmse
 lazy from .series.uncertainty import standard_error as standard_error
+lazy from .settings import BY_KIND as BY_KIND
 lazy from .settings import CIRCUIT_KEYS as CIRCUIT_KEYS
 lazy from .settings import ExecutionSettings as ExecutionSettings
 lazy from .settings import ReadoutSettings as ReadoutSettings
+lazy from .settings import ReservoirSettings as ReservoirSettings
 lazy from .settings import execution_of_format_1 as execution_of_format_1
 
 __all__ = [name for name in dir() if not name.startswith("_")]  # so that help() lists them

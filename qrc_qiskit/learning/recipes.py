@@ -33,9 +33,12 @@ class Recipe(Settings):
     @classmethod
     def parse(cls, values: dict[str, Any]) -> Self:
         """Check plain values, which a user has written."""
-        recipe = cls.unchecked(values)
-        refuse(recipe.without_effect(dataclasses.replace(recipe.use(), find_backends=tuple)))
-        return recipe
+        return cls.unchecked(values).checked()
+
+    def checked(self) -> Self:
+        """These settings, unless one of them can have no effect on any backend."""
+        refuse(self.without_effect(dataclasses.replace(self.use(), find_backends=tuple)))
+        return self
 
     @classmethod
     def unchecked(cls, values: dict[str, Any]) -> Self:

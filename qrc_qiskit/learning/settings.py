@@ -1,7 +1,9 @@
 """The settings of a model. Job files and estimators share them, with their defaults and checks."""
 
+import json
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,12 +14,15 @@ from pydantic import (
     model_validator,
 )
 
-from .._effects import Use, refuse, without_effect
+from .. import storage
+from .._effects import AS_BUILT, Use, refuse, without_effect
+from .._kinds import kinds_of
 from .._sections import Automatic, Count, Listed, Positive, Section, Shots, Word, as_word, or_none
 from ..errors import InputError
 from ..reservoirs import (
     Program,
     Reservoir,
+    check_reservoir,
     checked_observables,
     input_domain,
     read_program,
@@ -33,6 +38,13 @@ CircuitFile = Annotated[
     BeforeValidator(lambda one: read_program(one) if isinstance(one, str | Path) else one),
 ]
 Terms = dict[str, float | str]
+
+
+@lru_cache(maxsize=8)
+def _given_reservoir(text: str) -> Reservoir:
+    """A reservoir object is stored as JSON text, because TOML cannot hold all its values."""
+    with storage.reading("given", "the definition of a reservoir"):
+        return Reservoir.from_dict(json.loads(text))
 
 
 class ReservoirSettings(Section):
@@ -88,11 +100,22 @@ class ReservoirSettings(Section):
     drives: Annotated[list[Terms], Listed] | None = None
     inject: Annotated[list[Count], Listed] | None = None
     measure: Annotated[list[Count], Listed] | None = None
+    given: Any = None
 
     @classmethod
     def _completed(cls, values: dict[str, Any]) -> dict[str, Any]:
-        given = {k: v for k, v in values.items() if k not in BY_KIND or as_word(v) != "auto"}
-        return reservoir_kind(as_word(given.get("kind", "ptr"))).defaults | given
+        automatic = (*BY_KIND, "qubits")
+        keys = {k: v for k, v in values.items() if k not in automatic or as_word(v) != "auto"}
+        if (given := keys.get("given")) is not None:
+            keys["given"] = given = _given_reservoir(given) if isinstance(given, str) else given
+            check_reservoir(given)
+            if as_word(keys.setdefault("kind", given.kind)) != given.kind:
+                raise InputError(f"kind is {keys['kind']!r}, but the reservoir is {given!r}")
+        return reservoir_kind(as_word(keys.get("kind", "ptr"))).defaults | keys
+
+    @field_serializer("given")
+    def _as_text(self, given: Reservoir | None) -> str | None:
+        return None if given is None else storage.to_json(given, indent=None)
 
     def usual(self, key: str) -> Any:
         return reservoir_kind(self.kind).defaults.get(key, self.default_of(key))
@@ -114,11 +137,23 @@ class ReservoirSettings(Section):
 
     def draw(self, seed: Any, columns: int | None = None) -> Reservoir:
         """One reservoir of the family, for so many input columns if that is known."""
+        if self.given is not None:
+            return self.given.drawn(seed, self.scale)
         return reservoir_kind(self.kind).from_settings(self, seed, columns)
 
     def unread_keys(self) -> dict[str, str]:
         """The keys that this kind of reservoir does not read, each with the reason."""
-        return reservoir_kind(self.kind).unread_keys(self)
+        if self.given is None:
+            return reservoir_kind(self.kind).unread_keys(self)
+        keys = {key for kind in kinds_of(Reservoir) for key in kind.keys}
+        keys -= {"domain", "epsilon"} if self.given.is_affine else set()
+        keys |= set() if self.given.free_parameters else {"search", "scale", "copies"}
+        return dict.fromkeys(sorted(keys), AS_BUILT)
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether another seed gives another reservoir."""
+        return self.couplings is None and "search" not in self.unread_keys()
 
     def agreeing_with(self, reservoirs: Sequence[Reservoir]) -> set[str]:
         """The settings that only repeat what these reservoirs are, and so mislead nobody."""

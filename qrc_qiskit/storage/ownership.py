@@ -22,6 +22,8 @@ _RUN_FILES = (
     "forecast.csv",
     "parts",
     "study.csv",
+    "study-seeds.csv",
+    "report-figures",
     "report.html",
     "result.json",
 )

@@ -1,76 +1,28 @@
 """Job files."""
 
 import tomllib
-from dataclasses import fields, replace
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
 import tomli_w
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from ..._checks import one_of
 from ..._effects import Purpose, Use
-from ..._sections import Automatic, Count, Listed, Positive, Section, Shots, Word, as_word
-from ...data import ReadOptions, parse_task
+from ..._sections import as_word
 from ...errors import InputError
-from ...learning import CIRCUIT_KEYS, FRAMINGS, Recipe, execution_of_format_1
+from ...learning import BY_KIND, CIRCUIT_KEYS, Recipe, execution_of_format_1
+from ...reservoirs import Reservoir, check_reservoir, reservoir_kind
 from ...sampling import outline_backend
+from .data_settings import DataSettings
+from .study_settings import Point, StudySettings, checked_sweep, in_words, names_a_file, place_of
 
-Columns = Annotated[list[str | int], Listed]
-Positives = Annotated[list[Positive], Listed, Field(min_length=1)]
-Probability = Annotated[float, Field(gt=0, lt=1)]
-READ_OPTIONS = {field.name for field in fields(ReadOptions)}
+_SIZING_KEYS = {"couplings", "file", "hamiltonian"}  # each fixes the number of qubits
 _RESOLVED_SECTIONS = ("reservoir", "readout", "execution", "data", "study")
 _EXECUTION_OF_FORMAT_1 = {
     *("backend", "shots", "literal", "reset_error", "mitigation", "decoupling", "budget")
 }
-
-
-class DataSettings(Section, ReadOptions):  # type: ignore[misc]
-    """A task, or the columns of a file with the options of ``ReadOptions``."""
-
-    task: str | None = None
-    steps: Positive | None = None
-    file: str | None = None
-    column: Columns = Field(default_factory=list)
-    inputs: Columns = Field(default_factory=list)
-    ahead: Annotated[Count, Field(ge=0, le=1)] = 1
-    transform: Annotated[str, Word] = "auto"
-    period: Automatic = None
-    repair: bool = True
-    horizon: Annotated[Count, Field(ge=0, le=10_000)] = 0
-    interval: Probability = 0.9
-
-    @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if (self.task is None) == (self.file is None):
-            raise InputError("give either task or file")
-        one_of("transform", self.transform, ("auto", *FRAMINGS))
-        if self.task is not None:
-            parse_task(self.task)
-            self.__dict__["steps"] = self.steps or 3000
-            if self.transform == "auto":
-                self.__dict__["transform"] = "level"  # a task is posed as it is defined
-        elif not (self.ahead or self.inputs):
-            raise InputError("with ahead = 0, inputs must name the columns to predict from")
-        if self.horizon > 1 and self.inputs:
-            raise InputError("the future of other inputs is unknown, so horizon can be at most 1")
-        return self
-
-
-class StudySettings(Section):
-    """What a study sweeps, and the loss of its bounds. An empty sweep keeps the job's value."""
-
-    shots: Annotated[list[Shots], Listed] = [4, 16, 64, 256, 1024, 4096, 16384, None]  # noqa: RUF012
-    train_steps: Positives | None = None
-    seeds: Annotated[Positive, Field(le=10_000)] = 20
-    test_steps: Annotated[Count, Field(ge=100)] = 10_000
-    qubits: Positives | None = None
-    degrees: Positives | None = None
-    backends: Annotated[list[str], Listed] | None = None
-    loss: Annotated[Literal["absolute", "huber"], Word] = "absolute"
-    threshold: Annotated[float, Field(gt=0)] = 1.0
-    delta: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
 
 
 class Job(Recipe):
@@ -78,6 +30,24 @@ class Job(Recipe):
 
     data: DataSettings
     study: StudySettings = Field(default_factory=StudySettings)
+
+    @classmethod
+    def parse(cls, values: dict[str, Any]) -> Self:
+        """Check plain values, which a user has written."""
+        return cls.unchecked(values)._keeping(_section(values, "reservoir")).checked()
+
+    def _keeping(self, written: dict[str, Any]) -> Self:
+        """In a sweep over kinds each takes its own defaults, except for what the user wrote."""
+        sweep = self.study.sweep
+        kinds = [reservoir_kind(as_word(kind)) for kind in sweep.get("kind", [])]
+        if all(kind.defaults == reservoir_kind(self.reservoir.kind).defaults for kind in kinds):
+            return self
+        kept = {
+            as_word(key): [value]
+            for key, value in written.items()
+            if as_word(key) in BY_KIND and as_word(key) not in sweep and as_word(value) != "auto"
+        }
+        return self.changed(study={"sweep": sweep | kept})
 
     @classmethod
     def of_format_1(cls, values: dict[str, Any]) -> Self:
@@ -102,6 +72,40 @@ class Job(Recipe):
             find_backends=lambda: list(map(outline_backend, names)),
         )
 
+    def without_effect(self, use: Use) -> dict[str, str]:
+        """The chosen settings that do nothing in that use: in a sweep, at none of its points."""
+        idle = super().without_effect(use)
+        for point in self.study.points if use.purpose == "study" and self.study.sweep else ():
+            if not idle:
+                break
+            there = self.at(point).changed(study={"sweep": {}})
+            own = there.use("study")
+            also = there.without_effect(own if use.backends else replace(own, find_backends=tuple))
+            idle = {name: why for name, why in idle.items() if name in also}
+        return idle
+
+    def at(self, point: Point) -> Self:
+        """With the values that one point of a sweep gives to its keys."""
+        changes: dict[str, Any] = {"reservoir": {}}
+        for name, value in point.items():
+            section, key = place_of(name)
+            (changes.setdefault(section, {}) if section else changes)[key] = value
+        swept, chosen = changes["reservoir"].keys(), self.reservoir.chosen()
+        automatic = {*BY_KIND, "qubits"} - chosen if "kind" in swept else set()
+        automatic |= {"qubits"} if swept & _SIZING_KEYS else set()
+        changes["reservoir"] = dict.fromkeys(automatic, "auto") | changes["reservoir"]
+        try:
+            return self.changed(**changes)
+        except InputError as error:
+            raise InputError(f"in the sweep, at {in_words(point):.200}: {error}") from None
+
+    def with_reservoir(self, reservoir: Reservoir) -> Self:
+        """With a reservoir object in place of one that is drawn. Free parameters are searched."""
+        check_reservoir(reservoir)
+        kept = self.reservoir.chosen() - reservoir.agrees_with(self.reservoir)
+        section = self.reservoir.model_dump(include=kept) | {"given": reservoir}
+        return self.changed(reservoir=type(self.reservoir).parse(section))
+
     def overridden(
         self,
         backend: str | None = None,
@@ -121,6 +125,8 @@ class Job(Recipe):
         """Every setting, as values that TOML holds and :meth:`parse` reads."""
         values = self.model_dump(exclude_none=True)
         values["reservoir"].setdefault("trotter_steps", "exact")
+        if "kind" in self.study.sweep:  # so that each kind keeps its own defaults
+            values["reservoir"] |= dict.fromkeys(set(BY_KIND) - self.reservoir.chosen(), "auto")
         values["execution"].setdefault("shots", "exact")
         values["study"]["shots"] = [shots or "exact" for shots in self.study.shots]
         return values
@@ -128,6 +134,12 @@ class Job(Recipe):
     def to_toml(self) -> str:
         """The resolved job."""
         return tomli_w.dumps(self.to_plain())
+
+
+def _section(values: dict[str, Any], name: str) -> dict[str, Any]:
+    """A table of a job as it was written, in any spelling; empty if there is none."""
+    found = (part for key, part in values.items() if as_word(key) == name)
+    return next((part for part in found if isinstance(part, dict)), {})
 
 
 def _without_later_defaults(values: dict[str, Any]) -> dict[str, Any]:
@@ -167,6 +179,19 @@ def _is_resolved_in_format_1(values: dict[str, Any]) -> bool:
     return values["execution"].keys() - {"window", "tiles"} == _EXECUTION_OF_FORMAT_1
 
 
+def _locate_files(values: dict[str, Any], located: Callable[[str], str]) -> None:
+    """Give their full paths to the files that may be read while a job is being checked."""
+    reservoir, study = _section(values, "reservoir"), _section(values, "study")
+    for key, value in reservoir.items():
+        if as_word(key) in CIRCUIT_KEYS and isinstance(value, str):
+            reservoir[key] = located(value)
+    for key in (key for key in study if as_word(key) == "sweep"):
+        study[key] = {
+            name: [located(one) if names_a_file(name, one) else one for one in swept]
+            for name, swept in checked_sweep(study[key]).items()
+        }
+
+
 def load_job(path: str | Path) -> Job:
     """Read and check a job file. Paths in it are relative to it, or else to the current folder."""
     path = Path(path)
@@ -177,11 +202,8 @@ def load_job(path: str | Path) -> Job:
         return str((given if given.exists() and not beside.exists() else beside).resolve())
 
     values = read_toml(path)
-    for section in (part for name, part in values.items() if as_word(name) == "reservoir"):
-        for key in section if isinstance(section, dict) else ():
-            if as_word(key) in CIRCUIT_KEYS and isinstance(section[key], str):
-                section[key] = located(section[key])
     try:
+        _locate_files(values, located)
         if _is_resolved_in_format_1(values):
             job = Job.stored(_without_later_defaults(values))
         else:

@@ -10,7 +10,8 @@ from ... import pac
 from ..._long_work import expect, long_work
 from ..._sections import Count, Positive, Section, Word
 from ...errors import InputError
-from .job import Positives, read_toml
+from .job import read_toml
+from .study_settings import Positives
 
 
 class LearnerSettings(Section):

@@ -37,7 +37,8 @@ from ...learning import (
     trial_recipe,
 )
 from ...sampling import resolve_backend
-from .job import READ_OPTIONS, Job
+from .data_settings import READ_OPTIONS
+from .job import Job
 from .sources import Source, load_source
 from .timelines import calendar_periods, without_zone
 
@@ -58,11 +59,12 @@ def _settings_hash(job: Job, kind: str) -> str:
     return storage.fingerprint(kind, plain, *map(list, operators))
 
 
-def _data_hash(source: Source) -> str:
+def data_hash(source: Source) -> str:
+    """A hash of the values that were read."""
     return storage.fingerprint(source.dataset.series, source.dataset.truth)
 
 
-def _calibrations(job: Job, kind: str) -> str | None:
+def calibrations_hash(job: Job, kind: str) -> str | None:
     """A hash of the calibration files that a job names, whose content may change."""
     if kind == "refit":  # it reads the run's own copy
         return None
@@ -266,7 +268,7 @@ class Setup:
             record, source = storage.read_record(path), Source.load(data)
             _ = record["kind"], record["calibrations"]
             job = (Job.of_format_1 if record["format"] == 1 else Job.stored)(record["job"])
-            if record.get("data") not in (None, _data_hash(source)):
+            if record.get("data") not in (None, data_hash(source)):
                 raise storage.DamagedFile(f"{data} and {path} do not belong to the same run")
             return cls.from_dict(job, source, record)
 
@@ -292,11 +294,11 @@ class Setup:
             yield
 
     def _write(self, folder: Path, kind: str) -> None:
-        job, data = self.job, _data_hash(self.source)
+        job, data = self.job, data_hash(self.source)
         if not isinstance(job.execution.backend, str):
             raise InputError("a run folder stores its backend by name; give the job a name")
         record = {"kind": kind, "job": job.to_plain(), **self.to_dict(), "data": data}
-        record["calibrations"] = calibrations = _calibrations(job, kind)
+        record["calibrations"] = calibrations = calibrations_hash(job, kind)
         # Every later file of the run carries this mark, by which a foreign one is recognised.
         record["run"] = storage.fingerprint(
             _settings_hash(job, kind), data, calibrations, self.to_dict()
@@ -314,8 +316,8 @@ class Setup:
         stored, record = Setup.load(folder), storage.read_record(folder / "setup.json")
         if (
             _settings_hash(stored.job, record["kind"]) == _settings_hash(self.job, kind)
-            and _data_hash(stored.source) == _data_hash(self.source)
-            and _calibrations(self.job, kind) in (None, record["calibrations"])
+            and data_hash(stored.source) == data_hash(self.source)
+            and calibrations_hash(self.job, kind) in (None, record["calibrations"])
         ):
             return True
         advice = "choose another --out"

@@ -11,7 +11,7 @@ from ... import storage
 from ...data import make_task, read_columns
 from ...errors import InputError
 from ...learning import Dataset, training_period
-from .job import READ_OPTIONS, DataSettings
+from .data_settings import READ_OPTIONS, DataSettings
 from .timelines import calendar_periods, following_times, on_calendar, when, without_zone
 
 

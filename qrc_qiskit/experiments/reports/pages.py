@@ -1,53 +1,23 @@
 """Reports: single pages that need no network."""
 
 import base64
-import io
 import math
-import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
-from .. import plots
 from ..jobs.setups import Setup
 from ..results.findings import study_findings
 from ..results.of_run import Run
 from ..results.of_study import Study
 from ..results.summaries import run_findings
+from ..results.tables import to_csv
+from .charts import FOLDER, Chart
 from .exports import angle_legend, step_drawing
-
-_MOST_PLOTTED_TARGETS = 4
-
-
-def picture(
-    plot: Callable[..., None],
-    *arguments: Any,
-    form: str = "svg",
-    size: tuple[float, float] = (6, 3.8),
-) -> bytes:
-    """One plot as an image file's content."""
-    figure, buffer = Figure(size, layout="constrained"), io.BytesIO()
-    with (
-        matplotlib.rc_context({"svg.hashsalt": "qrc", "svg.fonttype": "none"}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has its own fonts
-        plot(figure.subplots(), *arguments)
-        figure.savefig(
-            buffer, format=form, dpi=150, metadata={"Date": None} if form == "svg" else None
-        )
-    return buffer.getvalue()
-
-
-def _figure(plot: str, *arguments: Any, wide: bool = False) -> str:
-    drawn = picture(
-        getattr(plots, f"plot_{plot}"), *arguments, size=(11, 3.6) if wide else (5.6, 3.9)
-    )
-    return "data:image/svg+xml;base64," + base64.b64encode(drawn).decode()
+from .run_charts import run_charts
+from .study_charts import study_charts
+from .study_tables import study_tables
 
 
 def _number(value: Any) -> str:
@@ -64,7 +34,16 @@ def _number(value: Any) -> str:
     )
 
 
-def _page(template: str, setup: Setup, **values: Any) -> str:
+def _report(
+    template: str, setup: Setup, charts: dict[str, Chart], **values: Any
+) -> dict[str, bytes]:
+    """The page, which holds its own images, and each figure's files."""
+    files: dict[str, bytes] = {}
+    shown = {}
+    for name, chart in charts.items():
+        files |= chart.files(name)
+        image = base64.b64encode(files[f"{FOLDER}/{name}.svg"]).decode()
+        shown[name] = {"image": image, "caption": chart.caption, "path": f"{FOLDER}/{name}"}
     pages = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -75,33 +54,33 @@ def _page(template: str, setup: Setup, **values: Any) -> str:
     # A report is for sharing, so it names the data's file without its folder.
     job = setup.job.changed(data={"file": setup.job.data.file and Path(setup.job.data.file).name})
     title = ", ".join(setup.source.targets)
-    return pages.get_template(template).render(
-        title=title, job=job.to_toml(), figure=_figure, **values
+    page = pages.get_template(template).render(
+        title=title, job=job.to_toml(), charts=shown, **values
     )
+    return files | {"report.html": page.encode()}
 
 
-def run_report(run: Run) -> str:
-    """The page of a run."""
-    source, forecast, loop = run.setup.source, None, run.result.closed_loop
+def run_report(run: Run) -> dict[str, bytes]:
+    """The page of a run and its figures, by their paths within its folder."""
+    forecast, loop = None, run.result.closed_loop
     if run.outlook and loop:
         scores = {"closed-loop test NMSE": loop.nmse, "test coverage": loop.coverage}
         forecast = run.forecast_table().astype({"time": str}).assign(**scores)
-    return _page(
+    return _report(
         "run.html",
         run.setup,
-        run=run,
+        run_charts(run),
         result=run.result,
         findings=run_findings(run.result),
-        targets=range(min(len(source.targets), _MOST_PLOTTED_TARGETS)),
         forecast=forecast,
         circuit=step_drawing(run.setup),
         legend=angle_legend(run.setup.design.reservoirs[0]),
     )
 
 
-def study_report(study: Study) -> str:
-    """The page of a study."""
-    result = study.result
-    return _page(
-        "study.html", study.setup, result=result, findings=study_findings(result), table=study.table
-    )
+def study_files(study: Study) -> dict[str, bytes]:
+    """The tables of a study, its page and its figures, by their paths within its folder."""
+    result, tables = study.result, {"study.csv": study.table, "study-seeds.csv": study.seeds}
+    words = {"result": result, "findings": study_findings(result), "tables": study_tables(study)}
+    report = _report("study.html", study.setup, study_charts(study), **words)
+    return {name: to_csv(table).encode() for name, table in tables.items()} | report

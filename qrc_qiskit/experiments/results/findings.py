@@ -1,9 +1,14 @@
 """Studies and bounds in words, for the terminal and for the reports."""
 
+import math
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .of_study import JobBounds, StudyResult, StudyRow
-from .verdicts import baseline_list, is_finite, shots_in_words
+import pandas as pd
+
+from ...bounds import COVERS_AVERAGE, COVERS_TEST_PART, three_digits
+from .of_study import JobBounds, StudyResult, StudyRow, as_table, varying_keys
+from .verdicts import baseline_list, is_finite, rounded, shots_in_words
 
 
 def _with_margin(row: StudyRow, name: str) -> str:
@@ -12,61 +17,118 @@ def _with_margin(row: StudyRow, name: str) -> str:
 
 
 def study_findings(result: dict[str, Any]) -> list[str]:
-    """A study's result."""
-    rows = (result := StudyResult.of(result)).own_rows
-    longest = [row for row in rows if row.train_steps == rows[-1]["train_steps"]]
-    own = [row for row in rows if row.shots == result.shots]
-    listed = ", ".join(
-        f"{_with_margin(row, 'test_nmse')} at {shots_in_words(row.shots)}"
-        for row in {id(r): r for r in (longest[0], own[-1], longest[-1])}.values()
-    )
-    lines = [
-        f"With {own[-1]['train_steps']:,} training steps and {result.seeds} seeds, the "
-        f"test NMSE is {listed}."
-        + " The margins are 95% intervals over seeds."
-        * (result.seeds > 1)
-    ]
-    misses = [
-        abs(row.predicted_nmse / row.test_nmse - 1)
-        for row in longest
-        if row.shots and row.predicted_nmse > 0
-    ]
-    if misses:
-        lines.append(
-            f"Pilots of {shots_in_words(result.shots)} predicted the finite-shot "
-            f"errors to within {max(misses):.0%}."
-        )
-    lines.append(
-        f"At {shots_in_words(result.shots)}, true risk less training risk "
-        f"({result.loss} loss) is "
-        + " and ".join(
-            f"{_with_margin(row, 'gap')} at {row.train_steps:,} steps"
-            for row in own[:: max(1, len(own) - 1)]
-        )
-        + "."
-    )
-    summary, certificate = result.bounds["summary"], result.certificate
-    lines.append(f"The ideal bound on that gap is {summary['ideal']}.")
-    if summary["with_shots"] != summary["ideal"]:
-        lines.append(f"With shots, window and Trotter error it is {summary['with_shots']}.")
-    if certificate["risk_bound"] is None:
-        lines.append(
-            "No held-out certificate is issued: it needs i.i.d. inputs and a target "
-            "whose memory is known to fade."
-        )
-    else:
-        below = "below" if certificate["risk_bound"] < certificate["constant_risk"] else "not below"
-        lines.append(
-            f"Fresh data certify a risk of at most {certificate['risk_bound']:.3g} with "
-            "probability "
-            f"{1 - certificate['delta']:.0%}, {below} the best constant's "
-            f"{certificate['constant_risk']:.3g}."
-        )
-    lines.append(
+    """The sentences that sum up a study's ``result.json``."""
+    result = StudyResult.of(result)
+    parts = (_sweep, _scores, _certificates, _gap, papers_findings)
+    baselines = (
         f"Baselines, on the job's own test part: {baseline_list(result.baselines)}. They are "
         "not ranked here; qrc run compares them with the reservoir step by step."
     )
-    return lines + result.notes
+    return [*(line for part in parts for line in part(result)), baselines, *result.notes]
+
+
+def variant_in_words(variant: Mapping[str, Any], keys: Iterable[str]) -> str:
+    """Such as ``time 0.5, kind rrr``. A key that does not apply to the variant is left out."""
+    shown = ((key, variant[key]) for key in keys if not pd.isna(variant[key]))
+    return ", ".join(
+        f"{key} {value:g}" if isinstance(value, float) else f"{key} {value}" for key, value in shown
+    )
+
+
+def _sweep(result: StudyResult) -> list[str]:
+    # The last row of each variant has its longest training.
+    ends = {str(row.variant): row for row in result.rows if row.shots == result.shots}
+    if not (keys := varying_keys(as_table(result.rows))):
+        return []
+    best, worst = (
+        f"{_with_margin(row, 'test_nmse')} ({variant_in_words(row, keys)})"
+        for row in (extreme(ends.values(), key=lambda row: row.test_nmse) for extreme in (min, max))
+    )
+    return [
+        f"Over {len(ends)} variants at {shots_in_words(result.shots)}, the test NMSE runs from "
+        f"{best} to {worst}. What follows describes {variant_in_words(result.headline, keys)}."
+    ]
+
+
+def _scores(result: StudyResult) -> list[str]:
+    own, draws = result.headline, result.reservoir_seeds
+    longest = list({row.shots: row for row in result.own_rows}.values())
+    scores = ", ".join(
+        f"{_with_margin(row, 'test_nmse')} at {shots_in_words(row.shots)}"
+        for row in {row.shots: row for row in (longest[0], own, longest[-1])}.values()
+    )
+    line = (
+        f"With {own.train_steps:,} training steps and {result.seeds} seeds, the test NMSE is "
+        f"{scores}."
+    )
+    if draws > 1:
+        line += (
+            f" The margins are 95% intervals over {draws} reservoirs, whose own scores at "
+            f"{shots_in_words(result.shots)} run from {own['test_nmse_least']:.3g} to "
+            f"{own['test_nmse_most']:.3g}."
+        )
+    elif result.seeds > 1:
+        line += " The margins are 95% intervals over seeds, for this one reservoir."
+    misses = [
+        abs(row.predicted_nmse / row.test_nmse - 1)
+        for row in longest
+        if row.shots and is_finite(row.predicted_nmse) and row.predicted_nmse > 0
+    ]
+    if not misses:
+        return [line]
+    return [line, f"Pilots predicted the finite-shot errors to within {max(misses):.0%}."]
+
+
+def _certificates(result: StudyResult) -> list[str]:
+    own, certificate = result.headline, result.certificate
+    if own.risk_bound is None:  # an earlier release's study has its certificate alone
+        return [f"Certificate: {certificate}"] * (certificate.risk_bound is not None)
+    lines = [f"Certificate at {shots_in_words(result.shots)}: {certificate}"]
+    if own.shots and own.ideal_bound and own.shot_bound and is_finite(own.shot_bound):
+        lines.append(
+            f"The ideal bound says that the same readout's risk is at most {three_digits(own.ideal_bound)} "
+            "at infinitely many shots. The shot bound adds the price of shots, and so covers what "
+            f"the certificate does: {three_digits(own.shot_bound)}."
+        )
+    if own.training_bound and is_finite(own.training_bound):
+        vacuous = " That is vacuous." * (own.training_bound >= own["constant_risk"])
+        lines.append(
+            f"From the training series alone, the risk is at most {own.training_bound:.3g}; "
+            f"{own['averaged_risk']:.3g} was measured.{vacuous} {COVERS_AVERAGE}"
+        )
+    elif certificate.covers == COVERS_TEST_PART:
+        lines.append(
+            "No bound covers new data, or comes from the training series alone: that needs i.i.d. "
+            "inputs and a target whose memory is known to fade."
+        )
+    return lines
+
+
+def _gap(result: StudyResult) -> list[str]:
+    own = [row for row in result.own_rows if row.shots == result.shots]
+    gaps = " and ".join(
+        f"{_with_margin(row, 'gap')} at {row.train_steps:,} steps"
+        for row in own[:: max(1, len(own) - 1)]
+    )
+    return [
+        f"At {shots_in_words(result.shots)}, true risk less training risk ({result.loss} loss) is "
+        f"{gaps}."
+    ]
+
+
+def papers_findings(result: StudyResult) -> list[str]:
+    """The paper's bounds at a study's headline, how far above the risk they lie, and why."""
+    summary, factors = result.bounds["summary"], result.bounds.get("factors")
+    lines = [f"The paper's bound on that gap, corrected, is {summary['ideal']}."]
+    if summary["with_shots"] != summary["ideal"]:
+        lines[0] += f" With shots, window and Trotter error it is {summary['with_shots']}."
+    if factors:
+        causes = "; ".join(f"{rounded(factor)} from {cause}" for cause, factor in factors.items())
+        lines.append(
+            f"That is {rounded(math.prod(factors.values()))} times the risk itself, as a product "
+            f"of these factors: {causes}."
+        )
+    return lines
 
 
 def bound_lines(result: dict[str, Any]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...bounds import Certificate
 from ...learning import Comparison, Model, Outlook
 from ...sampling import Measurement
 from ...storage import Record
@@ -49,6 +50,7 @@ class RunResult(Record):
     test_nmse_interval: Interval | None = None
     test_rmse: dict[str, float]
     test_mae: dict[str, float]
+    certificate: Certificate | None = None
     baselines: dict[str, float]
     controls: dict[str, float]
     nmse_intervals: dict[str, Interval] | None = None

@@ -33,8 +33,15 @@ _TRANSFORMS = {
 def run_findings(result: dict[str, Any]) -> list[str]:
     """The sentences that sum up a run's ``result.json``."""
     result = RunResult.of(result)
-    parts = (_score, _execution, _source_of_work, _coherence, _lags, _framing, _closed_loop)
-    return [line for part in parts for line in part(result)] + result.notes
+    parts = (_score, _certificate, _execution, _source_of_work, _coherence, _lags, _framing)
+    return [line for part in (*parts, _closed_loop) for line in part(result)] + result.notes
+
+
+def _certificate(result: RunResult) -> list[str]:
+    if result.certificate is None:
+        return []
+    pooled = " The loss is averaged over the targets, each in its own units."
+    return [f"Certificate: {result.certificate}{pooled * (len(result.test_rmse) > 1)}"]
 
 
 def _score(result: RunResult) -> list[str]:

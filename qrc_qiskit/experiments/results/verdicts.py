@@ -21,6 +21,11 @@ def shots_in_words(shots: float | None) -> str:
     return "infinitely many shots" if shots in (None, math.inf) else f"{shots:,.0f} shots"
 
 
+def rounded(factor: float) -> str:
+    """Two significant digits, such as ``1.7`` or ``210,000``."""
+    return f"{float(f'{factor:.2g}'):,.10g}" if factor < 1e9 else f"{factor:.2g}"
+
+
 def listed(words: Iterable[str]) -> str:
     """Such as ``a, b and c``."""
     *others, last = words

@@ -10,10 +10,10 @@ from ... import storage
 from ..._progress import announce
 from ...learning import Model, nonlinear_share
 from ...sampling import Backend, Measurement, Samples
-from ..jobs.job import READ_OPTIONS
+from ..jobs.data_settings import READ_OPTIONS
 from ..jobs.setups import Setup, is_repaired
 from ..results.of_run import Run, RunResult
-from . import diagnosis, events, forecasts, scores
+from . import certificates, diagnosis, events, forecasts, scores
 
 _NEARLY_LINEAR = 0.05  # the greatest non-linear share of a reservoir that counts as linear
 
@@ -28,8 +28,10 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
     framing, sampler = scores.final_framing(setup, learner), reservoir.samplers[0]
     controls = diagnosis.controls(setup, noisy=sampler.is_noisy)
     share, offline = nonlinear_share(reservoir), Model.of(learner)
+    predictions = learner.predictions(framing)
     result = RunResult(
         **scores.one_step_scores(setup, learner, framing, baselines, controls),
+        certificate=certificates.run_certificate(learner, predictions),
         error_budget=diagnosis.error_budget(setup, backend, measured, learner.test_nmse),
         backend=str(job.execution.backend),
         engine=first.engine if isinstance(first, Samples) else sampler.exact_engine,
@@ -65,4 +67,4 @@ def analyse(setup: Setup, backend: Backend, measured: Sequence[Measurement]) -> 
     if isinstance(first, Samples) and backend.is_noisy:
         result["tiles"] = diagnosis.tile_agreement(setup, backend, first)
     model = replace(offline, recipe=job, framing=framing, labels=labels)
-    return Run(setup, measured, model, learner.predictions(framing), ahead, result)
+    return Run(setup, measured, model, predictions, ahead, result)

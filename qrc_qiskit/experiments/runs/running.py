@@ -28,10 +28,10 @@ def _files(run: Run) -> dict[str, bytes]:
     source, test = run.setup.source, slice(run.setup.problem.validation_end, None)
     scored = {"truth": source.dataset.truth[test], "prediction": run.predictions[test]}
     table = series_table(source.target_times[test], source.targets, **scored)
-    texts = {"predictions.csv": to_csv(table), "report.html": run_report(run)}
+    texts = {"predictions.csv": to_csv(table)}
     if run.outlook:
         texts["forecast.csv"] = to_csv(run.forecast_table())
-    return {name: text.encode() for name, text in texts.items()}
+    return {name: text.encode() for name, text in texts.items()} | run_report(run)
 
 
 @long_work()
@@ -92,6 +92,8 @@ def finish(
     is_older = finished and not finished.keys() >= run.result.keys()
     run = replace(run, result=result)
     files = _files(run)
+    if is_older:  # a figure of today's model would not be that of the stored result
+        files = {name: content for name, content in files.items() if "/" not in name}
     if is_older and not all((folder / name).exists() for name in files):
         log.warning("An earlier release made %s. Files that are restored may differ", folder)
     outdated = ["report.html"] * has_new_bills if finished else list(files)

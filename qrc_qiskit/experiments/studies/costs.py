@@ -16,10 +16,14 @@ from ...learning import (
 from ...sampling import draws_cost
 from ..jobs.job import Job
 from ..jobs.setups import Setup
+from ..jobs.sources import Source
 from ..runs.costs import baselines_cost
-from .workers import worker_count
+from .variants import choice_of
+from .workers import finished_parts, worker_count
 
 _CERTIFYING_SECONDS = {5: 2.0, 6: 50.0}  # by qubits; it varies widely with the rate of forgetting
+_FITS_PER_READOUT = 4  # with those of the bound from the training series
+_DATA_SECONDS, _BETTING_SECONDS = 4e-6, 3e-7  # for each row; the second for each readout too
 _STUDY = "the study: use fewer seeds, test_steps, qubits or variants, or more workers"
 
 
@@ -43,36 +47,53 @@ def _trial_cost(setup: Setup) -> Cost:
     longest = max(study.train_steps or [setup.dataset.validation_end])
     rows = longest + study.test_steps if setup.job.data.task else longest * 5 // 4
     counts, sets = {*study.shots, reservoir.execution.shots}, len(setup.design.groups)
-    fits = 1.5 * len(study.train_steps or range(5)) * len(counts) + 150
-    cost = fits * fitting_cost(reservoir, longest // 2)
+    readouts = len(study.train_steps or range(5)) * len(counts)
+    cost = (_FITS_PER_READOUT * readouts + 150) * fitting_cost(reservoir, longest // 2)
+    cost += Cost({_STUDY: rows * (_DATA_SECONDS + readouts * _BETTING_SECONDS)})
     for one in (reservoir.changed(shots=shots) for shots in counts):
         shots = sets * draws_cost(sampler, rows) if sampler.has_laws else measuring_cost(one, rows)
         cost += shots + features_cost(one, rows)
     return cost + sampler.has_laws * measuring_cost(reservoir.changed(shots=None), rows)
 
 
+def _capacities_cost(setup: Setup) -> Cost:
+    """Two random series of the usual length, and the fits to them at each shot count."""
+    exact, study = setup.reservoir.changed(shots=None, literal=False), setup.job.study
+    fits = Cost({_STUDY: 0.05 * (len(study.shots) + 1)})
+    return study.capacities * (2 * measuring_cost(exact, 5000) + fits)
+
+
 def study_cost(
-    variants: Sequence[Job],
+    jobs: Sequence[Job],
     folder: Path | None,
     workers: int | None,
     scheduler: str | None,
     setup: Setup,
+    sources: Sequence[Source] = (),
 ) -> Cost:
-    """The parts that a study's ``folder`` lacks, shared among its workers."""
-    done = {path.stem for path in folder.glob("parts/*.json")} if folder else set()
-    cost, pieces = Cost(), 0
-    for index, job in enumerate(variants):
-        variant = setup
-        if index:
-            variant = replace(
-                setup, job=job, design=draft(job, len(setup.design.scaler.low)).design
-            )
-            if not is_selectable(variant.reservoir):
+    """The parts that a study's ``folder`` lacks, shared among its workers.
+
+    Args:
+        jobs: One for each reservoir of the study.
+        setup: That of the leading one, whose reservoir is chosen before the workers start.
+        sources: Each job's data, if it is not that of the ``setup``.
+    """
+    done, cost, pieces = finished_parts(folder), Cost(), 0
+    chosen = {leading := choice_of(setup.job)}
+    for index, job in enumerate(jobs):
+        source = sources[index] if sources else setup.source
+        one = replace(setup, job=job, source=source)
+        if (choice := choice_of(job)) != leading:
+            one = replace(one, design=draft(job, source.dataset.series.shape[1]).design)
+            if not is_selectable(one.reservoir):
                 continue
-            cost += (f"setup-{index}" not in done) * variant.choosing_cost
+        if choice not in chosen and f"setup-{index}" not in done:
+            cost += one.choosing_cost
+        chosen.add(choice)
         left = sum(f"trial-{index}-{seed}" not in done for seed in range(job.study.seeds))
-        cost, pieces = cost + left * _trial_cost(variant), pieces + left
+        cost, pieces = cost + left * _trial_cost(one), pieces + left
+        others = {"bounds": _certifying_cost(one), "capacities": _capacities_cost(one)}
+        cost = sum((part for name, part in others.items() if f"{name}-{index}" not in done), cost)
     if cost.seconds > NEGLIGIBLE_SECONDS:
         cost = (1 / max(1, min(pieces, worker_count(workers, scheduler)))) * cost
-    serial = {"baselines": baselines_cost(setup), "bounds": _certifying_cost(setup)}
-    return sum((part for name, part in serial.items() if name not in done), cost.advising(_STUDY))
+    return cost.advising(_STUDY) + ("baselines" not in done) * baselines_cost(setup)

@@ -1,62 +1,36 @@
-"""What shot noise does to generalisation: a sweep, beside the bounds."""
+"""Running a study: each variant's reservoirs, their trials, and the bounds beside them."""
 
 import math
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
-from itertools import product
+from itertools import batched, chain, repeat
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-from scipy.special import stdtrit
 
 from ... import storage
 from ..._checks import require_memory, whole
 from ..._long_work import expect, long_work
+from ..._progress import log
+from ...bounds import Certificate
 from ...errors import InputError
-from ...learning import Model, Readout, standard_error
-from ...sampling import resolve_backend
+from ...reservoirs import Reservoir
 from ..jobs.job import Job
 from ..jobs.setups import Setup
-from ..results.of_study import Study, StudyResult, StudyRow
-from ..results.tables import write_csv
+from ..jobs.sources import Source
+from ..results.of_study import Study, StudyResult, StudyRow, as_table
 from ..runs.scores import baseline_scores
+from .agenda import Agenda
+from .averages import MEASURES, Rows, averaged, notes_on
 from .costs import study_cost
-from .theory import bound_curves, reservoir_diagnostics
+from .diagnostics import capacity_columns, reservoir_diagnostics
+from .theory import paper_bounds
 from .trials import trial
-from .workers import Work, complete
-lazy from ..reports.pages import study_report
+from .variants import choice_of, leading_point
+from .workers import Work, claim_parts, complete
+lazy from ..reports.pages import study_files
 
-_MEASURES = (
-    "test_nmse",
-    "predicted_nmse",
-    "predicted_low",
-    "predicted_high",
-    "train_nmse",
-    "train_risk",
-    "test_risk",
-    "gap",
-)
-
-
-def _variants(job: Job) -> list[Job]:
-    """The job itself, then the rest of its sweep over qubits, degree and backend."""
-    study, own = job.study, (job.reservoir.qubits, job.readout.degree, job.execution.backend)
-    sweeps: Any = (
-        values or [kept]
-        for values, kept in zip((study.qubits, study.degrees, study.backends), own, strict=True)
-    )
-    variants = []
-    for qubits, degree, backend in dict.fromkeys([own, *product(*sweeps)]):
-        if resolve_backend(backend).provider:
-            raise InputError(
-                f"a study is simulated; in place of {backend} use its fake or its saved calibration"
-            )
-        variant = job.changed(
-            reservoir={"qubits": qubits}, readout={"degree": degree}, execution={"backend": backend}
-        )
-        variants.append(variant.pruned("study"))
-    return variants
+Results = dict[str, dict[str, Any]]
 
 
 def _lengths(setup: Setup) -> list[int]:
@@ -70,42 +44,153 @@ def _lengths(setup: Setup) -> list[int]:
     return lengths
 
 
+def _as_number(shots: int | None) -> float:
+    return shots or math.inf
+
+
 def _shot_counts(job: Job) -> list[int | None]:
-    counts = {*job.study.shots, job.execution.shots}
-    return sorted(
-        (s for s in counts if s is None or s >= job.readout.degree), key=lambda s: s or math.inf
-    )
+    counts = sorted({*job.study.shots, job.execution.shots}, key=_as_number)
+    return [shots for shots in counts if _as_number(shots) >= job.readout.degree]
 
 
-def _skipped(job: Job) -> list[str]:
-    """A note on each number of shots that the job's readout cannot use."""
+def _skipped(jobs: list[Job]) -> list[str]:
+    """A note on each number of shots that a readout cannot use."""
     return [
         f"The sweep leaves out {shots} shot(s): too few for degree {job.readout.degree}."
+        for job in jobs
         for shots in job.study.shots
         if shots not in _shot_counts(job)
     ]
 
 
-def _averaged(setup: Setup, trials: list[dict[str, Any]]) -> list[StudyRow]:
-    """Means over seeds, each with the half-width of its 95% confidence interval."""
-    job, rows, count = setup.job, [], len(trials)
-    for group in zip(*(one["rows"] for one in trials), strict=True):
-        row = {
-            "qubits": job.reservoir.qubits,
-            "degree": job.readout.degree,
-            "backend": job.execution.backend,
+def _selection(job: Job, source: Source) -> dict[str, Any]:
+    return Setup.choose(job, source, "study").to_dict()
+
+
+def _setups(agenda: Agenda, main: Setup, perform: Callable[[Work], Results]) -> list[Setup]:
+    """Choose each reservoir once, for all the jobs that differ only in where they run."""
+    choices = list(map(choice_of, agenda.jobs))
+    names = {choice: f"setup-{choices.index(choice)}" for choice in set(choices)}
+    work: Work = {
+        names[choice]: partial(_selection, job, source)
+        for choice, job, source in zip(choices, agenda.jobs, agenda.sources, strict=True)
+        if choice != choices[agenda.leading]
+    }
+    chosen = perform(work) | {names[choices[agenda.leading]]: main.to_dict()}
+    return [
+        Setup.from_dict(job, source, chosen[names[choice]])
+        for choice, job, source in zip(choices, agenda.jobs, agenda.sources, strict=True)
+    ]
+
+
+def _trials(agenda: Agenda, setups: list[Setup]) -> Work:
+    """The work that needs nothing but each reservoir's setup."""
+    leading, study = setups[agenda.leading], agenda.jobs[0].study
+    every_count = sorted({n for job in agenda.jobs for n in _shot_counts(job)}, key=_as_number)
+    work: Work = {
+        "diagnostics": partial(reservoir_diagnostics, leading, every_count),
+        "baselines": partial(baseline_scores, leading),
+    }
+    for index, setup in enumerate(setups):
+        first_draw = setups[index - index % study.reservoir_seeds]
+        counts, lengths = _shot_counts(setup.job), _lengths(first_draw)
+        for seed in range(study.seeds):
+            work[f"trial-{index}-{seed}"] = partial(trial, setup, seed, counts, lengths)
+        if study.capacities:
+            work[f"capacities-{index}"] = partial(capacity_columns, setup, counts)
+    return work
+
+
+def _rows_of(index: int, setup: Setup, done: Results) -> Rows:
+    """One reservoir's rows, seed after seed, with every column in its place."""
+    job, rows = setup.job, []
+    capacities = done[f"capacities-{index}"]["columns"] if job.study.capacities else repeat({})
+    by_shots = dict(zip(_shot_counts(job), capacities, strict=False))
+    for seed in range(job.study.seeds):
+        drawn = {
+            "reservoir_seed": job.seed,
+            "study_seed": seed,
+            "chosen_window": setup.design.window,
         }
-        row |= {name: group[0][name] for name in ("shots", "train_steps")}
-        for name in _MEASURES:
-            values = np.array([one.get(name, math.nan) for one in group])
-            spread = (
-                stdtrit(count - 1, 0.975) * standard_error(values, count) if count > 1 else math.nan
-            )
-            row |= {name: float(values.mean()), f"{name}_ci": float(spread)}
-        issued = [one.get("certificate", {}).get("risk_bound") for one in group]
-        certificate = math.nan if None in issued else float(np.mean(issued))
-        rows.append(StudyRow(**row, certificate=certificate))
+        for row in done[f"trial-{index}-{seed}"]["rows"]:
+            place = {name: row[name] for name in ("shots", "train_steps")}
+            rows.append(place | drawn | dict.fromkeys(MEASURES) | row | by_shots[row["shots"]])
     return rows
+
+
+def _measured(
+    agenda: Agenda, setups: list[Setup], perform: Callable[[Work], Results]
+) -> tuple[list[Rows], Results]:
+    """Each reservoir's rows, and every piece of work."""
+    done = perform(_trials(agenda, setups))
+    by_reservoir = [_rows_of(index, setup, done) for index, setup in enumerate(setups)]
+    pairs = enumerate(zip(setups, by_reservoir, strict=True))
+    done |= perform({f"bounds-{index}": partial(paper_bounds, *pair) for index, pair in pairs})
+    for index, rows in enumerate(by_reservoir):
+        for row, columns in zip(rows, done[f"bounds-{index}"]["columns"], strict=True):
+            row |= columns
+    return by_reservoir, done
+
+
+def _mean_certificate(first: dict[str, Any], headline: StudyRow) -> Certificate:
+    """The first seed's certificate, with the figures of all the seeds."""
+    means = {name: headline[name] for name in ("risk_bound", "constant_risk", "cap")}
+    capped = math.ceil(headline["capped_share"] * first["steps"])
+    return Certificate.of(first | means | {"risk": headline.test_risk, "capped": capped})
+
+
+def _notes(agenda: Agenda, done: Results, rows: list[StudyRow], job: Job) -> list[str]:
+    notes = [note for source in agenda.sources for note in source.notes] + _skipped(agenda.jobs)
+    if why := done[f"trial-{agenda.leading}-0"].get("unpredicted"):
+        notes.append(f"No prediction: {why}.")
+    notes += [
+        f"A capacity is cut short, and so too low. {cut}"
+        for part in done.values()
+        for cut in part.get("cut_short", ())
+    ]
+    return [*dict.fromkeys(notes), *notes_on(as_table(rows), list(job.study.sweep))]
+
+
+def _summed_up(agenda: Agenda, main: Setup, by_reservoir: list[Rows], done: Results) -> Study:
+    job, first = main.job, done[f"trial-{agenda.leading}-0"]
+    draws, seeds = job.study.reservoir_seeds, job.study.seeds
+    groups = list(zip(agenda.variants, batched(by_reservoir, draws, strict=True), strict=True))
+    means = [averaged(variant.labels, own, seeds) for variant, own in groups]
+    rows, leading = list(chain(*means)), means[agenda.leading // draws]
+    headline = [row for row in leading if row.shots == job.execution.shots][-1]
+    result = StudyResult(
+        test_nmse=headline.test_nmse,
+        baselines=done["baselines"],
+        rows=rows,
+        variant=headline.variant,
+        certificate=_mean_certificate(first["certificate"], headline),
+        bounds=done[f"bounds-{agenda.leading}"]["account"],
+        eigentasks={name: first.get(name) for name in ("eigentasks", "resolved")},
+        diagnostics=done["diagnostics"],
+        engine=main.reservoir.samplers[0].engine,
+        shots=job.execution.shots,
+        window=main.design.window,
+        seeds=seeds,
+        reservoir_seeds=draws,
+        loss=job.study.loss,
+        notes=_notes(agenda, done, rows, job),
+        versions=storage.versions(),
+    )
+    each = [variant.labels | row for variant, own in groups for row in chain(*own)]
+    return Study(main, result, as_table(each))
+
+
+def _of_earlier_release(main: Setup, folder: Path) -> Study | None:
+    """The finished study in a folder, if its rows have no bounds. It is kept as it is."""
+    if not (path := folder / "result.json").exists():
+        return None
+    with storage.reading(path, "a study's result", "delete it to have it written again"):
+        stored = storage.read_own(path)
+        if "variant" in stored:
+            return None
+        result = StudyResult.of({key: part for key, part in stored.items() if key != "format"})
+    log.warning("An earlier release made this study. For rows with bounds, choose another --out")
+    return Study(main, result)
 
 
 @long_work()
@@ -113,84 +198,51 @@ def run_study(
     job: Job,
     folder: str | Path | None = None,
     *,
+    reservoir: Reservoir | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Study:
-    """Run the job's sweep on local cores, or on the Dask ``scheduler`` at that address.
+    """Measure risk against shots, training length and a job's swept keys, beside the bounds.
 
-    Each variant's reservoir and window are chosen once, and held while seeds vary the data and the
-    shots. In a ``folder``, a study that was interrupted resumes.
+    Each reservoir and its window are chosen once, and held while seeds vary the data and the shots.
+
+    Args:
+        job: The settings. Its ``[study]`` says what is varied.
+        folder: Where to write the tables, the figures and the report. An interrupted study resumes.
+        reservoir: Your own, in place of the one that the job would draw.
+        workers: The number of local processes; all cores by default.
+        scheduler: The address of a Dask scheduler, whose cluster then does the work.
+
+    Returns:
+        The study. Its ``table`` has the means over seeds, and its ``seeds`` each seed's rows.
+
+    Raises:
+        InputError: For a bad sweep, a real device, or a folder that holds something else.
+        LimitError: For work of over an hour outside ``allow_long_work``.
     """
     folder = None if folder is None else Path(folder)
     if workers is not None and scheduler is not None:
         raise InputError("workers does not apply beside a scheduler, whose cluster has its own")
-    job = job.effective("study")
-    cost = partial(study_cost, _variants(job), folder, workers, scheduler)  # refuses a bad sweep
-    if job.readout.deploy_shots:
-        raise InputError("a study trains and tests at equal shots; remove deploy_shots")
-    main = Setup.for_folder(job, folder, "study", cost)
-    job, variants = main.job, _variants(main.job)  # a folder of format 1 keeps that format's noise
-    lengths, seeds = _lengths(main), range(job.study.seeds)
+    job = (job if reservoir is None else job.with_reservoir(reservoir)).effective("study")
+    agenda = Agenda.of(job)
+    cost = partial(study_cost, agenda.jobs, folder, workers, scheduler, sources=agenda.sources)
+    main = Setup.for_folder(job.at(leading_point(job)), folder, "study", cost)
+    if folder and (earlier := _of_earlier_release(main, folder)):
+        return earlier
+    if not job.study.sweep and main.job != job:
+        agenda = Agenda.of(main.job)  # a folder of format 1 keeps that format's noise
+    _lengths(main)  # refuses bad ones before a folder is made
     expect(cost(main))
     perform = partial(
         complete, folder=folder and folder / "parts", workers=workers, scheduler=scheduler
     )
     with main.claim(folder, "study") if folder else nullcontext():
-        others = dict(enumerate(variants[1:], start=1))
-        chosen = perform(
-            {f"setup-{i}": partial(_selection, other, main) for i, other in others.items()}
-        )
-        setups = [
-            main,
-            *(
-                Setup.from_dict(other, main.source, chosen[f"setup-{i}"])
-                for i, other in others.items()
-            ),
-        ]
-        work: Work = {"diagnostics": partial(reservoir_diagnostics, main, _shot_counts(job))}
-        for (index, setup), seed in product(enumerate(setups), seeds):
-            work[f"trial-{index}-{seed}"] = partial(
-                trial, setup, seed, _shot_counts(setup.job), lengths
-            )
-        done = perform(work)
-        own = [row for row in done["trial-0-0"]["rows"] if "readout" in row]
-        models = {row["train_steps"]: _model(main, row["readout"]) for row in own}
-        curves = complete(
-            {"bounds": partial(bound_curves, job, models)}, folder and folder / "parts"
-        )
-        rows = [
-            _averaged(one, [done[f"trial-{i}-{seed}"] for seed in seeds])
-            for i, one in enumerate(setups)
-        ]
-        headline = [row for row in rows[0] if row.shots == job.execution.shots][-1]
-        why = done["trial-0-0"].get("unpredicted")
-        result = StudyResult(
-            test_nmse=headline.test_nmse,
-            baselines=perform({"baselines": partial(baseline_scores, main)})["baselines"],
-            rows=[row for variant in rows for row in variant],
-            certificate=own[-1].get("certificate", {"risk_bound": None, "constant_risk": None}),
-            bounds=curves["bounds"],
-            eigentasks={name: done["trial-0-0"].get(name) for name in ("eigentasks", "resolved")},
-            diagnostics=done["diagnostics"],
-            engine=main.reservoir.samplers[0].engine,
-            shots=job.execution.shots,
-            window=main.design.window,
-            seeds=len(seeds),
-            loss=job.study.loss,
-            notes=main.source.notes + _skipped(job) + [f"No prediction: {why}."] * bool(why),
-            versions=storage.versions(),
-        )
-        study = Study(main, result)
         if folder:
-            write_csv(folder / "study.csv", study.table)
-            storage.write_bytes(folder / "report.html", study_report(study).encode())
-            storage.write_own(folder / "result.json", result)
+            claim_parts(folder, agenda.contents)
+        setups = _setups(agenda, main, perform)
+        study = _summed_up(agenda, main, *_measured(agenda, setups, perform))
+        if folder:
+            for name, content in study_files(study).items():
+                storage.write_bytes(folder / name, content)
+            storage.write_own(folder / "result.json", study.result)
     return study
-
-
-def _selection(job: Job, main: Setup) -> dict[str, Any]:
-    return Setup.choose(job, main.source, "study").to_dict()
-
-
-def _model(setup: Setup, stored: dict[str, Any]) -> Model:
-    return Model(setup.design, setup.job, storage.restored(Readout, stored), 0, setup.framing)

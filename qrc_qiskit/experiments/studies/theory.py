@@ -1,25 +1,20 @@
-"""A job's risk bounds, and the diagnostics of its reservoir that stand beside them."""
+"""The paper's bounds for a job, and for the rows of a study."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ... import bounds, pac
+from ... import bounds
 from ..._checks import one_of
 from ..._long_work import expect, long_work
-from ...learning import Model, capacities
+from ...learning import Model, Readout
+from ...reservoirs import Reservoir
 from ...sampling import resolve_backend
-from ...simulation import engine_name
 from ..jobs.job import Job
 from ..jobs.setups import Setup
 from ..results.of_study import JobBounds
 from .costs import bound_cost
-
-_DIAGNOSED_QUBITS = 6
-_CURVE_STEPS = 30
-_GHOSTS = 500
-_CAPACITIES = ("shots", "memory", "nonlinear", "short_term_memory", "parity")
 
 
 def loss_of(job: Job) -> bounds.Loss:
@@ -32,31 +27,31 @@ def data_model(job: Job) -> bounds.DataModel | None:
     return bounds.task_model(job.data.task, job.reservoir.input_domain) if job.data.task else None
 
 
-def _readouts(job: Job, qubits: int) -> bounds.ReadoutClass:
+def papers_readouts(job: Job, qubits: int) -> bounds.ReadoutClass:
+    """The paper's class of the job's degree, with weights in [0, 1]."""
     return bounds.ReadoutClass("polynomial", qubits, job.readout.degree, job.readout.bias_limit)
 
 
-def printed_bound(job: Job, qubits: int, steps: int) -> float | None:
+def printed_bound(job: Job, reservoir: Reservoir, qubits: int, steps: int) -> float | None:
     """The number of Appendix L as printed, for the paper's class and domain. It is not a bound."""
-    settings = job.reservoir
-    if "domain" in settings.unread_keys() or not np.isscalar(settings.field):
+    settings, xy = job.reservoir, reservoir.xy
+    if not reservoir.is_affine or (xy and xy.has_local_fields):
         return None  # the appendix has no class that holds such a reservoir
     data = job.data.task and bounds.task_model(
         job.data.task, settings.model_copy(update={"domain": "paper"}).input_domain
     )
-    has_alpha = "alpha" not in settings.unread_keys()
-    if not data or qubits > 50 or (has_alpha and not 0 < settings.alpha < 1):
+    has_alpha = "alpha" in reservoir.keys
+    if not data or qubits > 50 or (has_alpha and not 0 < reservoir.alpha < 1):
         return None
-    if not has_alpha:
-        reservoirs = bounds.ptr_class(
-            qubits, settings.epsilon, (-settings.scale, settings.scale), form="printed"
-        )
+    if xy and not has_alpha:
+        scale = max(settings.scale, float(np.abs(xy.couplings).max()))
+        reservoirs = bounds.ptr_class(qubits, settings.epsilon, (-scale, scale), form="printed")
     else:  # with r0 > r1 the paper's rate is 1 - epsilon, whatever their values
         reservoirs = bounds.rrr_class(
-            qubits, (settings.alpha,) * 2, (0.5, 0.4), settings.epsilon, "printed"
+            qubits, (reservoir.alpha,) * 2, (0.5, 0.4), settings.epsilon, "printed"
         )
     return bounds.risk_bound(
-        reservoirs, _readouts(job, qubits), data, steps, job.study.delta, loss_of(job)
+        reservoirs, papers_readouts(job, qubits), data, steps, job.study.delta, loss_of(job)
     ).as_printed
 
 
@@ -84,7 +79,7 @@ def job_bounds(job: Job, form: str = "sharp", gap: float | None = None) -> JobBo
         ideal=ideal.value,
         with_shots=real.value,
         vacuous=ideal.vacuous and real.vacuous,
-        as_printed=printed_bound(job, setup.design.sizes[0], steps),
+        as_printed=printed_bound(job, setup.design.ideal[0], setup.design.sizes[0], steps),
         form=form,
         loss=job.study.loss,
         delta=job.study.delta,
@@ -98,67 +93,66 @@ def job_bounds(job: Job, form: str = "sharp", gap: float | None = None) -> JobBo
     return result
 
 
-def bound_curves(job: Job, models: dict[int, Model]) -> dict[str, Any]:
-    """The bounds against training length, for the model fitted at each, and against qubits."""
-    longest, by_steps = max(models), []
-    qubits = models[longest].design.sizes[0]
-    for steps, model in sorted(models.items()):
-        ideal, real = model_bounds(job, model, steps)
-        row = {
-            "ideal": ideal.value,
-            "with_shots": real.value,
-            "as_printed": printed_bound(job, qubits, steps),
-        }
-        by_steps.append({"train_steps": steps, **row})
-    data, by_qubits = data_model(job), []
+def _model_of(setup: Setup, row: dict[str, Any]) -> Model:
+    """A trial's model, as far as the paper's bounds read it: its shots and its largest weight."""
+    job, outputs = setup.job, setup.dataset.truth.shape[1]
+    execution = job.execution.model_copy(update={"shots": row["shots"]})
+    readout = Readout(np.full((1, outputs), row["largest_weight"]), np.zeros(outputs))
+    recipe = job.model_copy(update={"execution": execution})
+    return Model(setup.design, recipe, readout, 0, setup.framing)
+
+
+def _paper_columns(setup: Setup, row: dict[str, Any]) -> dict[str, float | None]:
+    job, design, steps = setup.job, setup.design, row["train_steps"]
+    ideal, real = model_bounds(job, _model_of(setup, row), steps)
+    return {
+        "paper_bound": real.value and real.value + row["train_risk"],
+        "paper_gap": real.value,
+        "paper_ideal_gap": ideal.value,
+        "printed_gap": printed_bound(job, design.ideal[0], design.sizes[0], steps),
+    }
+
+
+def _against_qubits(job: Job, model: Model, ideal: bounds.Bound, steps: int) -> list[Any]:
+    """How the formulas would grow, if contraction and weights stayed as they are."""
+    data, rows, constants = data_model(job), [], ideal.constants
     for count in range(1, 13):
-        row = {"qubits": count, "as_printed": printed_bound(job, count, longest), "ideal": None}
+        printed = printed_bound(job, model.design.ideal[0], count, steps)
+        rows.append({"qubits": count, "as_printed": printed, "ideal": None})
         if ideal.value is not None and data is not None:
-            readouts, share = bounds.readout_class(models[longest])
-            same = bounds.ReservoirClass(
-                ideal.constants["r"], ideal.constants["K"], ideal.constants["L_R"], size=1
-            )
-            delta = job.study.delta * share / ideal.constants["candidates"]
-            row["ideal"] = bounds.risk_bound(
-                same, replace(readouts, qubits=count), data, longest, delta, loss_of(job)
+            readouts, share = bounds.readout_class(model)
+            same = bounds.ReservoirClass(constants["r"], constants["K"], constants["L_R"], size=1)
+            delta = job.study.delta * share / constants["candidates"]
+            rows[-1]["ideal"] = bounds.risk_bound(
+                same, replace(readouts, qubits=count), data, steps, delta, loss_of(job)
             ).value
-        by_qubits.append(row)
-    summary = {"ideal": str(ideal), "with_shots": str(real)}
-    return {
-        "by_steps": by_steps,
-        "by_qubits": by_qubits,
-        "summary": summary,
+    return rows
+
+
+def paper_bounds(setup: Setup, rows: list[dict[str, Any]]) -> dict[str, Any]:
+    """The paper's bounds for each row of a reservoir's trials, and an account of the first seed's.
+
+    One piece of work does them all, because the proof of contraction is slow and they share it.
+    """
+    job, columns = setup.job, [_paper_columns(setup, row) for row in rows]
+    own: list[dict[str, Any]] = [
+        row | added
+        for row, added in zip(rows, columns, strict=True)
+        if (row["study_seed"], row["shots"]) == (0, job.execution.shots)
+    ]
+    names = {"paper_ideal_gap": "ideal", "paper_gap": "with_shots", "printed_gap": "as_printed"}
+    model, steps = _model_of(setup, own[-1]), own[-1]["train_steps"]
+    ideal, real = model_bounds(job, model, steps)
+    account = {
+        "by_steps": [
+            {"train_steps": row["train_steps"]} | {new: row[old] for old, new in names.items()}
+            for row in own
+        ],
+        "by_qubits": _against_qubits(job, model, ideal, steps),
+        "summary": {"ideal": str(ideal), "with_shots": str(real)},
         "hypotheses": real.hypotheses,
-    }
-
-
-def reservoir_diagnostics(setup: Setup, shots: list[int | None]) -> dict[str, Any]:
-    """What the first reservoir remembers, without noise. Wide ones are skipped."""
-    job, reservoir, window = setup.job, setup.design.reservoirs[0], setup.design.window
-    if engine_name(reservoir) is None or reservoir.qubits > _DIAGNOSED_QUBITS:
-        return {}
-    domain, readouts = job.reservoir.input_domain, _readouts(job, reservoir.outputs)
-    options: dict[str, Any] = {
-        "window": window,
-        "input_range": domain,
-        "trials": 8,
-        "seed": job.seed,
-    }
-    estimates = {
-        name: bounds.rademacher_estimate([reservoir], readouts, _GHOSTS, shots=count, **options)
-        for name, count in (("ideal", None), ("with_shots", job.execution.shots))
-    }
-    forms = (bounds.ReservoirClass(0, size=1, form=form) for form in ("sharp", "printed"))
-    limits = {one.form: bounds.rademacher_constant(one, readouts) / _GHOSTS**0.5 for one in forms}
-    found = capacities(
-        reservoir, shots, window=window, seed=job.seed, virtual_nodes=setup.design.virtual_nodes
-    )
-    return {
-        "rademacher": {"samples": _GHOSTS, **estimates, **limits},
-        "capacities": [{name: getattr(one, name) for name in _CAPACITIES} for one in found],
-        "floors": list(
-            map(asdict, pac.memory_floors(reservoir, range(13), domain, job.study.delta))
+        "factors": bounds.excess_factors(
+            model, data_model(job), steps, own[-1]["test_risk"], job.study.delta, loss_of(job)
         ),
-        "echo_state": bounds.echo_state_curve(reservoir, _CURVE_STEPS, domain, seed=job.seed),
-        "fading_memory": bounds.fading_memory_curve(reservoir, _CURVE_STEPS, domain, seed=job.seed),
     }
+    return {"columns": columns, "account": account}

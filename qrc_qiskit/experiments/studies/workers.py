@@ -1,6 +1,7 @@
 """Independent pieces of work that are stored as they finish, so that a rerun resumes."""
 
 import json
+import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,11 @@ lazy from joblib import Parallel, cpu_count, delayed
 
 from ... import storage
 from ..._long_work import already_counted
-from ..._progress import track
+from ..._progress import log, track
 from ...errors import InputError
 
 Work = dict[str, Callable[[], dict[str, Any]]]
+_CONTENTS = "contents"
 
 
 def _perform(name: str, work: Callable[[], dict[str, Any]]) -> tuple[str, dict[str, Any]]:
@@ -62,6 +64,28 @@ def _stored(path: Path) -> dict[str, Any]:
         if record.get("part", path.stem) != path.stem:
             raise InputError(f"it holds {record['part']}")
         return record["result"]
+
+
+def finished_parts(folder: Path | None) -> set[str]:
+    """The names of the parts that a study's folder holds, if it says what they are parts of."""
+    names = {path.stem for path in folder.glob("parts/*.json")} if folder else set()
+    return names if _CONTENTS in names else set()
+
+
+def claim_parts(folder: Path, contents: list[str]) -> None:
+    """Note the hashes of what a study's parts depend on, and refuse parts that had others.
+
+    Parts without such a note come from a release whose rows had no bounds, and are moved aside.
+    """
+    if not finished_parts(folder) and any(folder.glob("parts/*.json")):
+        kept = (folder / "parts").rename(folder / f"parts-{uuid.uuid4().hex[:6]}")
+        log.warning("The earlier parts of this study cannot be continued, and are kept in %s", kept)
+    stored = complete({_CONTENTS: lambda: {"hashes": contents}}, folder / "parts", workers=1)
+    if stored[_CONTENTS]["hashes"] != contents:
+        raise InputError(
+            f"{folder} holds a study of other points, or a file that the sweep names has changed; "
+            "choose another --out"
+        )
 
 
 def complete(

@@ -16,6 +16,7 @@ from ..._progress import log, track
 from ..._sections import MAX_SHOTS
 from ...reservoirs import Reservoir, check_reservoir
 from ...sampling import (
+    Options,
     Sampler,
     choose_window,
     measure,
@@ -92,6 +93,7 @@ def capacities(
     backend: Any = "numpy",
     seed: int = 0,
     virtual_nodes: int = 1,
+    **options: Any,
 ) -> list[Capacity]:
     """Estimate the capacities at each shot count, in simulation and corrected for chance.
 
@@ -112,6 +114,7 @@ def capacities(
         backend: As in ``sample``. A device is simulated from its calibration.
         seed: Fixes the inputs and the shots.
         virtual_nodes: Read the Z's at this many equal fractions of each evolution.
+        **options: Those of ``sample``, such as ``tiles`` and ``reset_error``.
 
     Returns:
         One result for each entry of ``shots``.
@@ -135,8 +138,9 @@ def capacities(
         d: min(delays or _reach(d), window or steps, steps // 2) for d in range(2, degree + 1)
     }
     require_memory("these capacities", 8 * steps * (4 * len(shots) * features + 20))
-    backend = resolve_backend(backend).simulated()
-    samplers = [Sampler(reservoir, backend, None, node / nodes) for node in range(nodes, 0, -1)]
+    backend, chosen = resolve_backend(backend).simulated(), Options.parse(options)
+    chosen.check(backend)
+    samplers = [Sampler(reservoir, backend, chosen, node / nodes) for node in range(nodes, 0, -1)]
     expect(_cost(samplers, shots, _extent(steps, window, delays), reaches))
 
     for length in lengths:

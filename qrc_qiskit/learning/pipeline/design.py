@@ -69,7 +69,7 @@ def draw_designs(
     """The candidates of a search. The first is the seed's own draw."""
     settings, rng = recipe.reservoir, np.random.default_rng(recipe.seed)
     free = [one for one in given or () if one.free_parameters]
-    is_fixed = not free if given else settings.couplings or "search" in settings.unread_keys()
+    is_fixed = not (free if given else settings.is_drawn)
     count, bases = 1 if is_fixed else max(1, settings.search), None
     for _ in range(count):
         if given:  # each further copy draws the free parameters anew

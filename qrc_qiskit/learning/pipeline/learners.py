@@ -54,7 +54,9 @@ class Learner:
     @cached_property
     def readout(self) -> Readout:
         """The fit to both parts, with the ridge that validates best."""
-        return self.fitter.fit(self.features, self.problem.targets, *self.parts)
+        if (ridge := self.fitter.settings.ridge) is None:
+            ridge = self.tuned[0].ridge
+        return self.fitter.refitted(self.features, self.problem.targets, self.seen, ridge)
 
     @property
     def dataset(self) -> Dataset:
