@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test bench circuits notebooks release-check
+.PHONY: demo test bench circuits figure notebooks release-check
 
 demo: $(VENV)/.installed
 	$(BIN)/qrc run jobs/narma2.toml --out runs/narma2
@@ -19,6 +19,10 @@ bench: $(VENV)/.installed-bench
 
 circuits: $(VENV)/.installed
 	for job in jobs/*.toml; do $(BIN)/qrc export $$job --out circuits || exit 1; done
+
+figure: $(VENV)/.installed
+	$(BIN)/qrc study jobs/study-ptr.toml --out runs/study-ptr
+	cp runs/study-ptr/report-risk-against-shots.svg docs/risk-against-shots.svg
 
 notebooks: $(VENV)/.installed-dev
 	TQDM_DISABLE=1 PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter execute --inplace notebooks/*.ipynb

@@ -15,6 +15,7 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "QULACS_NUM_THREADS", "R
 
 def main():
     from . import (
+        certificates,
         classifier,
         devices,
         durations,
@@ -44,7 +45,9 @@ def main():
         "published": published.hu_errors,
         "planner": scores.planner,
         "ranges": planner_ranges.planner_ranges,
-        "certificate": scores.certificate,
+        "tightness": certificates.tightness,
+        "certificate": certificates.repetition,
+        "series_certificates": lambda: certificates.real_series(arguments.series),
         "series": lambda: scores.real_series(arguments.series),
         "horizons": lambda: forecasts.horizons(arguments.series),
         "intervals": forecasts.intervals,

@@ -1,4 +1,4 @@
-"""Scores on tasks and on real series, and checks of the planner and the certificate."""
+"""Scores on tasks and on real series, and a check of the planner."""
 
 from itertools import product
 from pathlib import Path
@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 
-import qrc_qiskit as qrc
-from qrc_qiskit import bounds, experiments
+from qrc_qiskit import experiments
 from qrc_qiskit.data import TASKS
 from qrc_qiskit.experiments.runs import diagnosis, scores
 
@@ -145,30 +144,3 @@ def planner():
                     single.max(),
                 )
                 row(kind.upper(), degree, pilot, *(f"{miss:.1%}" for miss in misses))
-
-
-def certificate(repeats=300):
-    heading(
-        "Certificates at delta = 0.05 from 10,000 fresh NARMA2 steps at 1024 shots, "
-        f"{repeats} repeats",
-        *(
-            "True risk",
-            "Mean certificate",
-            "Least certificate",
-            "Best constant's risk",
-            "Violations",
-        ),
-    )
-    task = qrc.make_task("narma2", 2400)
-    model = qrc.QRCRegressor(input_range=task.input_range).fit(task.inputs, task.targets).model_
-    truth = bounds.certify(model, "narma2", 1_000_000, seed=repeats)
-    issued = np.array(
-        [bounds.certify(model, "narma2", seed=seed).risk_bound for seed in range(repeats)]
-    )
-    row(
-        truth.risk,
-        issued.mean(),
-        issued.min(),
-        truth.constant_risk,
-        int((issued < truth.risk).sum()),
-    )

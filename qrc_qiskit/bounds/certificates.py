@@ -77,8 +77,8 @@ class Certificate(Record):
             cap += f" {self.capped:,} step(s) lost more, so the uncapped risk may exceed the bound."
         return (
             f"With probability {100 * (1 - self.delta):g}%, the risk (mean {self.loss} loss) is at "
-            f"most {three_digits(self.risk_bound)}{measured}. {self.covers}{cap} {verdict} constant "
-            f"prediction's risk is {three_digits(self.constant_risk)}."
+            f"most {three_digits(self.risk_bound)}{measured}. {self.covers}{cap} {verdict} "
+            f"constant prediction's risk is {three_digits(self.constant_risk)}."
         )
 
 

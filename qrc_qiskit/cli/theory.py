@@ -7,6 +7,7 @@ from typer import Argument, Option
 lazy from matplotlib.backend_bases import FigureCanvasBase
 
 from .. import experiments, pac
+from ..errors import InputError
 from .common import (
     Backend,
     JobFile,
@@ -39,9 +40,10 @@ def study(
 ) -> None:
     """Measure risk against shots, training length and any swept keys, beside the bounds."""
     folder = run_folder(out, job, "" if "study" in job.stem else "-study")
-    result = experiments.run_study(
-        read_job(job, backend, shots), folder, workers=workers, scheduler=scheduler
-    ).result
+    settings = read_job(job, backend, shots)
+    for name in given(backend=backend, shots=shots).keys() & settings.study.sweep:
+        raise InputError(f"--{name} would have no effect, since the sweep gives {name} its values")
+    result = experiments.run_study(settings, folder, workers=workers, scheduler=scheduler).result
     show(result, experiments.study_findings(result), json, folder)
 
 

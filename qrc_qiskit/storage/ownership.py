@@ -23,7 +23,9 @@ _RUN_FILES = (
     "parts",
     "study.csv",
     "study-seeds.csv",
-    "report-figures",
+    "report-*.csv",
+    "report-*.pdf",
+    "report-*.svg",
     "report.html",
     "result.json",
 )

@@ -60,7 +60,7 @@ def restored[Kind](kind: type[Kind], stored: Any) -> Kind:
 
 def _restored(kind: Any, stored: Any) -> Any:
     origin, parts = get_origin(kind), get_args(kind)
-    if stored is None or kind is Any:
+    if stored is None or kind is Any or dataclasses.is_dataclass(stored):
         return stored
     if origin is UnionType:
         return _restored(parts[0], stored)  # the only unions are optional values

@@ -184,14 +184,3 @@ def test_a_fitted_model_pays_for_its_weights_and_its_search(model):
         < bound(large) / 8
     )
     assert bound(replace(model, design=replace(model.design, virtual_nodes=2))) is None
-
-
-def test_the_certificate_covers_the_true_risk_over_300_repeats(model):
-    risk = bounds.certify(model, "narma2", 100_000, seed=300).risk
-    issued = np.array(
-        [bounds.certify(model, "narma2", 2000, seed=seed).risk_bound for seed in range(300)]
-    )
-    assert (issued < risk).mean() <= 0.05
-    assert issued.max() < 0.04
-    for task in ("narma10", "ar1", "lorenz"):
-        assert bounds.certify(model, task, 500).risk_bound is None

@@ -19,7 +19,7 @@ import qrc_qiskit as qrc
 from qrc_qiskit import experiments, storage
 from qrc_qiskit.errors import InputError
 from qrc_qiskit.experiments import Job
-from qrc_qiskit.experiments.jobs.job import READ_OPTIONS
+from qrc_qiskit.experiments.jobs.data_settings import READ_OPTIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::qrc_qiskit.ClippingWarning")
 U = np.random.default_rng(0).random(48)

@@ -204,6 +204,7 @@ OWN = (
 )
 SETTINGS = {
     "reservoir": {
+        "given": st.just(qrc.PartialTraceReservoir.random(2, seed=0)),
         "kind": either("rrr", "ising"),
         "qubits": st.just(2),
         "topology": either("chain", "all_to_all", [[0, 1], [0, 2]]),
@@ -261,6 +262,9 @@ SETTINGS = {
         **dict.fromkeys(("train_steps", "qubits", "degrees"), st.lists(COUNT, min_size=1)),
         "seeds": COUNT,
         "test_steps": st.just(123),
+        "sweep": either({"time": [1, 2.5], "readout": ["linear"]}, {"window": [3, None]}),
+        "reservoir_seeds": st.just(3),
+        "capacities": FLAG,
         "backends": st.lists(TEXT, max_size=2),
         "loss": st.just("huber"),
         **dict.fromkeys(("threshold", "delta"), SMALL),

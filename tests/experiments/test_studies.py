@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -8,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from matplotlib.figure import Figure
 
 from qrc_qiskit import experiments, make_task, storage
 
@@ -22,8 +24,9 @@ search = 4
 [study]
 shots = [16, "exact"]
 train_steps = [100, 400]
-seeds = 24
+seeds = 12
 test_steps = 2000
+sweep = { time = [1, 2] }
 """
 
 
@@ -60,7 +63,14 @@ def test_the_shipped_studies(qrc_command, kind):
         < result["certificate"]["constant_risk"]
     )
     assert all(row["with_shots"] > row["ideal"] > 1 for row in result["bounds"]["by_steps"])
-    assert Path("study/report.html").read_text().count("<img") == 7
+    assert Path("study/report.html").read_text().count("<img") == 8
+    assert (table.test_risk < table.risk_bound).all()
+    assert (table.risk_bound < 1.25 * table.test_risk).all()
+    assert (table.risk_bound <= table.shot_bound).all()
+    assert (longest.shot_bound < 2 * longest.test_risk).all()
+    assert (table.averaged_risk < table.training_bound).all()
+    assert (longest.training_bound < longest.constant_risk).all()
+    assert (table.paper_bound > 1000 * table.test_risk).all()
 
 
 def test_a_killed_study_resumes_with_nothing_recomputed(serial, qrc_command, tmp_path):
@@ -70,7 +80,7 @@ def test_a_killed_study_resumes_with_nothing_recomputed(serial, qrc_command, tmp
     process.kill()
     process.wait()
     kept = {path: path.stat().st_mtime_ns for path in Path("study/parts").glob("*.json")}
-    assert 0 < len(kept) < 25
+    assert 0 < len(kept) < 28
     assert json.loads(qrc_command(*command[:-1], 2, "--json"))["rows"] == serial[1]["rows"]
     assert {path: path.stat().st_mtime_ns for path in kept} == kept
 
@@ -105,15 +115,45 @@ def test_sweeps_and_files(qrc_command):
     pd.Series(make_task("henon", 600).inputs, name="x").to_csv("x.csv")
     sweep = (
         SMALL.replace('task = "narma2"', 'file = "x.csv"')
-        .replace("24", "2")
+        .replace("12", "2")
+        .replace("sweep = { time = [1, 2] }\n", "")
         .replace("400]", "390]")
         .replace("test_steps = 2000\n", "")
     )
     Path("job.toml").write_text(sweep + 'degrees = [1, 2]\nbackends = ["aer", "fake_manila"]')
     result = json.loads(qrc_command("study", "job.toml", "--workers", 1, "--json"))
     assert len({(row["degree"], row["backend"]) for row in result["rows"]}) == 4
-    assert result["certificate"]["risk_bound"] is None
+    assert "nothing about the future" in result["certificate"]["covers"]
+    for row in result["rows"]:
+        assert row["test_risk"] < row["risk_bound"] < 2 * row["shot_bound"]
+        assert (row["training_bound"], row["paper_bound"]) == (None, None)
     assert all(row["ideal"] is None for row in result["bounds"]["by_steps"])
+
+
+@pytest.fixture
+def earlier(tmp_path):
+    """A study of version 0.1.0, without its report."""
+    return shutil.copytree(Path(__file__).with_name("earlier-study"), tmp_path / "study")
+
+
+def test_an_earlier_releases_finished_study_opens_unchanged(earlier, qrc_command):
+    before = {path: path.read_bytes() for path in earlier.rglob("*.*")}
+    command = "study", earlier / "resolved-job.toml", "--out", earlier
+    assert "at most 0.212" in qrc_command(*command)
+    result = json.loads(qrc_command(*command, "--json"))
+    assert result == storage.read_record(earlier / "result.json") | {"format": storage.FORMAT}
+    assert {path: path.read_bytes() for path in before} == before
+    for name in ("error_against_shots", "gap_against_steps", "risk_against_shots"):
+        getattr(experiments.plots, f"plot_{name}")(ax := Figure().subplots(), result)
+        assert ax.containers
+
+
+def test_an_earlier_releases_unfinished_study_keeps_its_parts_aside(earlier, qrc_command):
+    (earlier / "result.json").unlink()
+    part = (earlier / "parts" / "trial-0-0.json").read_bytes()
+    qrc_command("study", earlier / "resolved-job.toml", "--out", earlier, "--workers", 1)
+    assert pd.read_csv(earlier / "study.csv").shot_bound.notna().all()
+    assert [path.read_bytes() for path in earlier.glob("parts-*/trial-0-0.json")] == [part]
 
 
 def test_bound_command(serial, qrc_command):

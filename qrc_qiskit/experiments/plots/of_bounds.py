@@ -83,6 +83,7 @@ def _explain_distance(ax: Axes, result: StudyResult, rows: pd.DataFrame) -> None
     lines = [
         f"At {shots} shots, the bound is {rounded(math.prod(factors.values()))} times the risk:"
     ]
+    lines[0] = "For the first reservoir:\n" * (result.reservoir_seeds > 1) + lines[0]
     lines += [
         f"\N{MULTIPLICATION SIGN} {rounded(size)}  {cause}" for cause, size in factors.items()
     ]

@@ -85,9 +85,13 @@ def plot_sweep(
     others = [other for other in varying_keys(table) if other != key]
     # A key that only follows from the swept one, as qubits from a circuit's file, makes no lines.
     others = [other for other in others if table.groupby(key)[other].nunique().max() > 1]
-    for rows, name, usual, marker in _curves(table, others):
+    curves = list(_curves(table, others))
+    for index, (rows, name, usual, marker) in enumerate(curves):
+        aside = 0 if is_numeric else 0.5 * ((index + 0.5) / len(curves) - 0.5)
         margins = column(rows, f"{measure}_ci")
-        pen.points(rows["place"], rows[measure], margins, name, usual, marker + "-" * is_numeric)
+        pen.points(
+            rows["place"] + aside, rows[measure], margins, name, usual, marker + "-" * is_numeric
+        )
     is_wide = is_numeric and 0 < _WIDE_RANGE * table[key].min() <= table[key].max()
     pen.finish(key, measure.replace("_", " ").replace("nmse", "NMSE"), "x" * bool(is_wide))
     if not is_numeric:

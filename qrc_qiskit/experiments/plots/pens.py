@@ -8,9 +8,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.container import ErrorbarContainer
 from matplotlib.ticker import FixedLocator, NullFormatter, NullLocator, StrMethodFormatter
+from matplotlib.transforms import Bbox, TransformedBbox
 
-_LEGEND_CHARACTERS_PER_INCH, _LABEL_CHARACTERS_PER_INCH = 14, 10
+_LEGEND_CHARACTERS_PER_INCH, _LABEL_CHARACTERS_PER_INCH = 14, 11
 _INFINITY_AT = 1.045  # of the axes' width
+_WITH_INFINITY = Bbox.from_extents(0, 0, 1.1, 1)
 _MOST_TICKS = 9
 
 
@@ -57,7 +59,9 @@ class Pen:
 
     def _at_infinity(self, values: Any, form: str, style: dict[str, Any]) -> None:
         ax, places = self.ax, np.full(len(values), _INFINITY_AT)
-        ax.plot(places, values, form, transform=ax.get_yaxis_transform(), clip_on=False, **style)
+        (line,) = ax.plot(places, values, form, transform=ax.get_yaxis_transform(), **style)
+        line.set(clip_box=TransformedBbox(_WITH_INFINITY, ax.transAxes), in_layout=False)
+        line.set_clip_path(None)
         if not any(text.get_text() == "\N{INFINITY}" for text in ax.texts):
             below: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
             ax.annotate("\N{INFINITY}", (_INFINITY_AT, 0), (0, -7), ha="center", va="top", **below)
@@ -86,6 +90,10 @@ class Pen:
         wrapped = textwrap.fill(y, room, max_lines=5, placeholder=" ...")
         ax.set(xlabel=as_text(x), ylabel=as_text(wrapped))
         if "x" in log and ax.get_xscale() != "log":  # setting it again would drop the ticks
+            if not ax.dataLim.width > 0:  # a logarithmic axis cannot find room for a single value
+                middle = ax.dataLim.x0 if np.isfinite(ax.dataLim.x0) else 1
+                ax.update_datalim([(middle / 2, 0), (middle * 2, 0)], updatey=False)
+                ax.autoscale_view()
             ax.set_xscale("log")
             ax.xaxis.set_minor_formatter(NullFormatter())
         if "y" in log:

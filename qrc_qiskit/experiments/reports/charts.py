@@ -2,8 +2,10 @@
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import matplotlib
@@ -13,7 +15,7 @@ from matplotlib.figure import Figure
 
 from ..results.tables import to_csv
 
-FOLDER = "report-figures"
+PREFIX = "report-"  # of the name of each figure's files
 WIDE, HALF = (11, 3.6), (5.6, 3.9)
 Panel = Callable[[Axes], None]
 # Text stays text, with fonts of the kind that journals accept; equal figures give equal files.
@@ -21,26 +23,16 @@ _SETTINGS: Any = {"svg.hashsalt": "qrc", "svg.fonttype": "none", "pdf.fonttype":
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def _images(
-    panels: Sequence[Sequence[Panel]],
-    size: tuple[float, float],
-    forms: Sequence[str],
-    sharey: Any = False,
-) -> list[bytes]:
-    """Rows of panels as one image, in each of the forms."""
-    figure, images = Figure(size, layout="constrained"), []
+@contextmanager
+def _drawing() -> Iterator[None]:
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser has its own fonts
-        grid = figure.subplots(len(panels), len(panels[0]), sharey=sharey, squeeze=False)
-        for ax, panel in zip(grid.flat, (panel for row in panels for panel in row), strict=True):
-            panel(ax)
-        for form in forms:
-            figure.savefig(
-                buffer := io.BytesIO(), format=form, dpi=150, metadata=_UNDATED.get(form)
-            )
-            figure.set_layout_engine("none")  # finding the layout is the slow part
-            images.append(buffer.getvalue())
-    return images
+        yield
+
+
+def _image(figure: Figure, form: str) -> bytes:
+    figure.savefig(buffer := io.BytesIO(), format=form, dpi=150, metadata=_UNDATED.get(form))
+    return buffer.getvalue()
 
 
 def picture(
@@ -50,7 +42,10 @@ def picture(
     size: tuple[float, float] = (6, 3.8),
 ) -> bytes:
     """One plot as an image file's content."""
-    return _images([[lambda ax: plot(ax, *arguments)]], size, [form])[0]
+    with _drawing():
+        figure = Figure(size, layout="constrained")
+        plot(figure.subplots(), *arguments)
+        return _image(figure, form)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +70,19 @@ class Chart:
         """With one panel, which ``plot`` draws from the arguments."""
         return cls(caption, [[lambda ax: plot(ax, *arguments)]], table, size)
 
+    def figure(self) -> Figure:
+        """Draw the panels."""
+        figure = Figure(self.size, layout="constrained")
+        shape = len(self.panels), len(self.panels[0])
+        grid = figure.subplots(*shape, sharey=self.sharey, squeeze=False)
+        for ax, panel in zip(grid.flat, chain(*self.panels), strict=True):
+            panel(ax)
+        return figure
+
     def files(self, name: str) -> dict[str, bytes]:
-        """The vector files and the table, by their paths within a run folder."""
-        svg, pdf = _images(self.panels, self.size, ("svg", "pdf"), self.sharey)
-        contents = {"svg": svg, "pdf": pdf, "csv": to_csv(self.table).encode()}
-        return {f"{FOLDER}/{name}.{suffix}": content for suffix, content in contents.items()}
+        """The vector files and the table, by their names."""
+        with _drawing():
+            contents = {"svg": _image(figure := self.figure(), "svg")}
+            figure.set_layout_engine("none")  # the layout is slow to find, and serves again
+            contents |= {"pdf": _image(figure, "pdf"), "csv": to_csv(self.table).encode()}
+        return {f"{PREFIX}{name}.{suffix}": content for suffix, content in contents.items()}

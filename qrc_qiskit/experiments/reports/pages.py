@@ -13,7 +13,7 @@ from ..results.of_run import Run
 from ..results.of_study import Study
 from ..results.summaries import run_findings
 from ..results.tables import to_csv
-from .charts import FOLDER, Chart
+from .charts import PREFIX, Chart
 from .exports import angle_legend, step_drawing
 from .run_charts import run_charts
 from .study_charts import study_charts
@@ -42,8 +42,8 @@ def _report(
     shown = {}
     for name, chart in charts.items():
         files |= chart.files(name)
-        image = base64.b64encode(files[f"{FOLDER}/{name}.svg"]).decode()
-        shown[name] = {"image": image, "caption": chart.caption, "path": f"{FOLDER}/{name}"}
+        image = base64.b64encode(files[f"{PREFIX}{name}.svg"]).decode()
+        shown[name] = {"image": image, "caption": chart.caption, "path": f"{PREFIX}{name}"}
     pages = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -61,7 +61,7 @@ def _report(
 
 
 def run_report(run: Run) -> dict[str, bytes]:
-    """The page of a run and its figures, by their paths within its folder."""
+    """The page of a run and its figures, by the names of their files."""
     forecast, loop = None, run.result.closed_loop
     if run.outlook and loop:
         scores = {"closed-loop test NMSE": loop.nmse, "test coverage": loop.coverage}
@@ -79,7 +79,7 @@ def run_report(run: Run) -> dict[str, bytes]:
 
 
 def study_files(study: Study) -> dict[str, bytes]:
-    """The tables of a study, its page and its figures, by their paths within its folder."""
+    """The tables of a study, its page and its figures, by the names of their files."""
     result, tables = study.result, {"study.csv": study.table, "study-seeds.csv": study.seeds}
     words = {"result": result, "findings": study_findings(result), "tables": study_tables(study)}
     report = _report("study.html", study.setup, study_charts(study), **words)

@@ -86,9 +86,10 @@ def _certificates(result: StudyResult) -> list[str]:
     lines = [f"Certificate at {shots_in_words(result.shots)}: {certificate}"]
     if own.shots and own.ideal_bound and own.shot_bound and is_finite(own.shot_bound):
         lines.append(
-            f"The ideal bound says that the same readout's risk is at most {three_digits(own.ideal_bound)} "
-            "at infinitely many shots. The shot bound adds the price of shots, and so covers what "
-            f"the certificate does: {three_digits(own.shot_bound)}."
+            "The ideal bound says that the same readout's risk is at most "
+            f"{three_digits(own.ideal_bound)} at infinitely many shots. The shot bound adds the "
+            "price of shots, and so covers what the certificate does: "
+            f"{three_digits(own.shot_bound)}."
         )
     if own.training_bound and is_finite(own.training_bound):
         vacuous = " That is vacuous." * (own.training_bound >= own["constant_risk"])
@@ -119,7 +120,8 @@ def _gap(result: StudyResult) -> list[str]:
 def papers_findings(result: StudyResult) -> list[str]:
     """The paper's bounds at a study's headline, how far above the risk they lie, and why."""
     summary, factors = result.bounds["summary"], result.bounds.get("factors")
-    lines = [f"The paper's bound on that gap, corrected, is {summary['ideal']}."]
+    subject = "For the first reservoir, the" if result.reservoir_seeds > 1 else "The"
+    lines = [f"{subject} paper's bound on that gap, corrected, is {summary['ideal']}."]
     if summary["with_shots"] != summary["ideal"]:
         lines[0] += f" With shots, window and Trotter error it is {summary['with_shots']}."
     if factors:

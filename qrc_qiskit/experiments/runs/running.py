@@ -20,6 +20,7 @@ from ..results.tables import series_table, to_csv
 from . import folders
 from .analysis import analyse
 from .costs import analysis_cost, run_cost
+lazy from ..reports.charts import PREFIX
 lazy from ..reports.pages import run_report
 
 
@@ -93,7 +94,7 @@ def finish(
     run = replace(run, result=result)
     files = _files(run)
     if is_older:  # a figure of today's model would not be that of the stored result
-        files = {name: content for name, content in files.items() if "/" not in name}
+        files = {name: content for name, content in files.items() if not name.startswith(PREFIX)}
     if is_older and not all((folder / name).exists() for name in files):
         log.warning("An earlier release made %s. Files that are restored may differ", folder)
     outdated = ["report.html"] * has_new_bills if finished else list(files)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ..results.of_study import StudyRow, varying_keys
+from ..results.of_study import StudyRow, variant_keys, varying_keys
 from .diagnostics import CAPACITY_COLUMNS
 
 Rows = list[dict[str, Any]]
@@ -16,9 +16,10 @@ _SCORES = (
     *("test_nmse", "predicted_nmse", "predicted_low", "predicted_high"),
     *("train_nmse", "train_risk", "test_risk", "gap"),
 )
+_PAPERS = ("paper_bound", "paper_gap", "paper_ideal_gap", "printed_gap")
 _BOUNDS = (
     *("risk_bound", "ideal_bound", "shot_bound", "training_bound", "averaged_risk"),
-    *("paper_bound", "paper_gap", "paper_ideal_gap", "printed_gap"),
+    *_PAPERS,
     *("constant_risk", "cap", "capped_share"),
 )
 MEASURES = (*_SCORES, *_BOUNDS)
@@ -36,6 +37,7 @@ def averaged(labels: dict[str, Any], by_reservoir: Sequence[Rows], seeds: int) -
 
     The seeds of one reservoir are alike, so with several reservoirs an interval rests on the
     reservoirs' own means. Each has its own data and shots, so that takes in all three spreads.
+    The paper's bounds are averaged over the reservoirs for which they hold.
     """
     first, draws = by_reservoir[0], len(by_reservoir)
     size, capacities = len(first) // seeds, [name for name in CAPACITY_COLUMNS if name in first[0]]
@@ -48,7 +50,8 @@ def averaged(labels: dict[str, Any], by_reservoir: Sequence[Rows], seeds: int) -
         row = labels | {name: first[place][name] for name in ("shots", "train_steps")}
         for name, values in figures.items():
             own = values[:, place::size]
-            row[name] = float(own.mean())
+            held = own[~np.isnan(own)] if name in _PAPERS else own
+            row[name] = float(held.mean()) if held.size else math.nan
             if name not in _BOUNDS:
                 is_by_seed = draws == 1 and name in _SCORES
                 row[f"{name}_ci"] = _margin(own[0] if is_by_seed else own.mean(axis=1))
@@ -59,9 +62,16 @@ def averaged(labels: dict[str, Any], by_reservoir: Sequence[Rows], seeds: int) -
     return means
 
 
-def notes_on(table: pd.DataFrame, swept: list[str]) -> list[str]:
-    """Say if a loss often passed its cap, or if a swept key changed no score."""
+def notes_on(table: pd.DataFrame, seeds: pd.DataFrame, swept: list[str]) -> list[str]:
+    """Say if a mean leaves out reservoirs, if a loss passed its cap, or if a sweep is flat."""
     notes, keys = [], varying_keys(table)
+    holds = seeds.assign(holds=seeds["paper_ideal_gap"].notna())
+    rows = holds.groupby([*variant_keys(seeds), "shots", "train_steps"], dropna=False)["holds"]
+    if (rows.any() & ~rows.all()).any():
+        notes.append(
+            "The paper's bounds do not hold for every reservoir, and a row has the mean of those "
+            "for which they do. The rows of each seed show which."
+        )
     if capped := int((table["capped_share"] > 0).sum()):
         notes.append(
             f"In {capped} row(s), up to {table['capped_share'].max():.2%} of the test steps lost "

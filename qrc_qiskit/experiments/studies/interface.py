@@ -34,7 +34,7 @@ def study(
         **settings: The keys of a job's ``[study]``, such as ``shots``, ``train_steps``, ``seeds``
             and ``sweep``, and any other key by the name that a sweep uses for it, such as
             ``backend``, ``degree`` or ``time``. ``job_shots`` is the number of shots for which the
-            reservoir and the window are chosen; 1024 by default.
+            reservoir and the window are chosen, 1024 by default. It always has rows.
 
     Returns:
         A row for each variant, number of shots (``inf`` for exact values) and training length, with

@@ -139,7 +139,7 @@ def _mean_certificate(first: dict[str, Any], headline: StudyRow) -> Certificate:
     return Certificate.of(first | means | {"risk": headline.test_risk, "capped": capped})
 
 
-def _notes(agenda: Agenda, done: Results, rows: list[StudyRow], job: Job) -> list[str]:
+def _notes(agenda: Agenda, done: Results) -> list[str]:
     notes = [note for source in agenda.sources for note in source.notes] + _skipped(agenda.jobs)
     if why := done[f"trial-{agenda.leading}-0"].get("unpredicted"):
         notes.append(f"No prediction: {why}.")
@@ -148,7 +148,7 @@ def _notes(agenda: Agenda, done: Results, rows: list[StudyRow], job: Job) -> lis
         for part in done.values()
         for cut in part.get("cut_short", ())
     ]
-    return [*dict.fromkeys(notes), *notes_on(as_table(rows), list(job.study.sweep))]
+    return list(dict.fromkeys(notes))
 
 
 def _summed_up(agenda: Agenda, main: Setup, by_reservoir: list[Rows], done: Results) -> Study:
@@ -158,6 +158,7 @@ def _summed_up(agenda: Agenda, main: Setup, by_reservoir: list[Rows], done: Resu
     means = [averaged(variant.labels, own, seeds) for variant, own in groups]
     rows, leading = list(chain(*means)), means[agenda.leading // draws]
     headline = [row for row in leading if row.shots == job.execution.shots][-1]
+    each = as_table([variant.labels | row for variant, own in groups for row in chain(*own)])
     result = StudyResult(
         test_nmse=headline.test_nmse,
         baselines=done["baselines"],
@@ -173,11 +174,10 @@ def _summed_up(agenda: Agenda, main: Setup, by_reservoir: list[Rows], done: Resu
         seeds=seeds,
         reservoir_seeds=draws,
         loss=job.study.loss,
-        notes=_notes(agenda, done, rows, job),
+        notes=_notes(agenda, done) + notes_on(as_table(rows), each, list(job.study.sweep)),
         versions=storage.versions(),
     )
-    each = [variant.labels | row for variant, own in groups for row in chain(*own)]
-    return Study(main, result, as_table(each))
+    return Study(main, result, each)
 
 
 def _of_earlier_release(main: Setup, folder: Path) -> Study | None:

@@ -214,7 +214,9 @@ def _measured(
     v = first.reservoir.in_every_column(v)
     if first.backend.runs_gates:
         reservoir = trotterised(first.reservoir, v, window)
-        samplers = [Sampler(reservoir, first.backend, None, *one.reading) for one in samplers]
+        samplers = [
+            Sampler(reservoir, first.backend, one.options, *one.reading) for one in samplers
+        ]
     if window is None and not samplers[0].law_engine:
         window = choose_window(samplers[0].reservoir, v)
     runs = (
