@@ -90,8 +90,9 @@ class Pen:
         wrapped = textwrap.fill(y, room, max_lines=5, placeholder=" ...")
         ax.set(xlabel=as_text(x), ylabel=as_text(wrapped))
         if "x" in log and ax.get_xscale() != "log":  # setting it again would drop the ticks
-            if not ax.dataLim.width > 0:  # a logarithmic axis cannot find room for a single value
-                middle = ax.dataLim.x0 if np.isfinite(ax.dataLim.x0) else 1
+            low, high = ax.dataLim.intervalx
+            if not high > 1.01 * low > 0:  # a logarithmic axis finds no room for a single value
+                middle = high if 0 < high < np.inf else 1
                 ax.update_datalim([(middle / 2, 0), (middle * 2, 0)], updatey=False)
                 ax.autoscale_view()
             ax.set_xscale("log")
