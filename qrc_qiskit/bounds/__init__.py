@@ -11,6 +11,8 @@ lazy from .certificates import Certificate as Certificate
 lazy from .certificates import Certifier as Certifier
 lazy from .certificates import certify_predictions as certify_predictions
 lazy from .certificates import certify_series as certify_series
+lazy from .certificates import constant_risk as constant_risk
+lazy from .certificates import rounded_up as rounded_up
 lazy from .certificates import three_digits as three_digits
 lazy from .device_terms import product_term as product_term
 lazy from .device_terms import shot_deviation_term as shot_deviation_term

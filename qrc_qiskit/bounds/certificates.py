@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, Context
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ COVERS_FUTURE = "It covers this fixed predictor's mean loss on new data from the
 COVERS_TEST_PART = (
     "It covers the average expected loss over the test part, and says nothing about the future."
 )
-FADING_MEMORY = "the inputs are i.i.d., and the target's memory is known to fade"
+FADING_MEMORY = "the task has i.i.d. inputs and a proven memory, as NARMA2, delays and parities do"
 FROZEN = "the predictor is frozen, and these steps and shots are fresh"
 _CAP_FIRST = "the cap was fixed before these steps, and no prediction has seen its own target"
 _STEPS_PER_CAP = 12  # a cap of steps / 12 usual losses adds about 0.3 usual losses to the bound
@@ -36,7 +37,8 @@ class Certificate(Record):
         risk: The mean loss that was measured on the ``steps``.
         cap: A larger loss counts as this much, in the bound and in ``risk``.
         capped: The number of steps at which that happened.
-        constant_risk: The mean loss of the best constant prediction on the same steps.
+        uncapped_risk: The measured mean loss without the cap.
+        constant_risk: The best constant prediction's ``risk``, on the same steps and with the cap.
         gap: The steps after which the losses were taken to have forgotten the past.
         covers: What the risk is, in one sentence.
     """
@@ -49,6 +51,7 @@ class Certificate(Record):
     loss: str = "absolute"
     cap: float | None = None
     capped: int = 0
+    uncapped_risk: float | None = None
     steps: int | None = None
     gap: int | None = None
     covers: str = COVERS_FUTURE
@@ -64,27 +67,38 @@ class Certificate(Record):
         """Whether it fails to show that the predictor is better than a constant."""
         if self.risk_bound is None or self.constant_risk is None:
             return True
-        return self.risk_bound >= min(self.constant_risk, self.cap or math.inf)
+        return self.risk_bound >= self.constant_risk
 
     def __str__(self) -> str:
         if self.risk_bound is None:
             failing = [one.statement for one in self.hypotheses if one.status == "violated"]
-            return f"No certificate is issued, since this fails: {'; '.join(failing)}."
+            return f"No certificate is issued. One needs that {' and '.join(failing)}."
         measured = f"; {three_digits(self.risk)} was measured" if self.risk is not None else ""
-        verdict = "That is vacuous: the best" if self.vacuous else "The best"
-        cap = f" A step's loss counts up to {three_digits(self.cap)}." if self.cap else ""
-        if self.capped:
-            cap += f" {self.capped:,} step(s) lost more, so the uncapped risk may exceed the bound."
-        return (
+        sentences = [
             f"With probability {100 * (1 - self.delta):g}%, the risk (mean {self.loss} loss) is at "
-            f"most {three_digits(self.risk_bound)}{measured}. {self.covers}{cap} {verdict} "
-            f"constant prediction's risk is {three_digits(self.constant_risk)}."
-        )
+            f"most {rounded_up(self.risk_bound)}{measured}.",
+            f"The bound is {'vacuous, as it is not ' * self.vacuous}below the best constant "
+            f"prediction's risk of {three_digits(self.constant_risk)}.",
+            self.covers,
+        ]
+        if self.cap:
+            sentences.append(f"A step's loss counts up to {three_digits(self.cap)}.")
+        if self.capped:
+            sentences.append(
+                f"{self.capped:,} step(s) lost more; in full, the mean loss was "
+                f"{three_digits(self.uncapped_risk)}, and the bound does not cover that."
+            )
+        return " ".join(sentences)
 
 
 def three_digits(value: Any) -> str:
-    """Three digits of a risk, without an exponent if it is in the thousands."""
-    return f"{value:,.0f}" if 1000 <= value < 1e7 else f"{value:.3g}"
+    """A risk, without an exponent if it is in the thousands."""
+    return f"{float(f'{value:.3g}'):,.0f}" if 999.5 <= abs(value) < 1e7 else f"{value:.3g}"
+
+
+def rounded_up(bound: float) -> str:
+    """Three digits of a bound, which is then still one."""
+    return three_digits(float(Context(3, ROUND_CEILING).create_decimal(repr(float(bound)))))
 
 
 class ShotBounds(NamedTuple):
@@ -194,11 +208,12 @@ class Certifier:
         return Certificate(
             risk=float(losses.mean()),
             risk_bound=self.bound(losses),
-            constant_risk=constant_risk(targets, self.loss),
+            constant_risk=constant_risk(targets, self.loss, self.cap),
             delta=self.delta,
             loss=self.loss.name,
             cap=self.cap,
             capped=self.capped(predictions, targets),
+            uncapped_risk=float(self.loss(predictions, targets).mean()),
             steps=len(losses),
             gap=self.gap,
             covers=self.covers,
@@ -206,10 +221,11 @@ class Certifier:
         )
 
 
-def constant_risk(targets: np.ndarray, loss: Loss) -> float:
+def constant_risk(targets: np.ndarray, loss: Loss, cap: float = math.inf) -> float:
     """The mean loss of the best constant for each output, among its mean and its percentiles."""
     constants = [*np.quantile(targets, np.linspace(0, 1, 101), axis=0), targets.mean(axis=0)]
-    return float(np.min([loss(one, targets).mean(axis=0) for one in constants], axis=0).mean())
+    risks = [np.minimum(loss(one, targets), cap).mean(axis=0) for one in constants]
+    return float(np.min(risks, axis=0).mean())
 
 
 def paired(predictions: Any, targets: Any) -> tuple[np.ndarray, np.ndarray]:

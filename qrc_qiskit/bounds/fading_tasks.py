@@ -6,9 +6,10 @@ from functools import cache
 import numpy as np
 
 from ..data import parse_task
+from ..errors import InputError
 from .assumptions import NARMA2_RANGE
 
-_GRID, _INPUT_BINS, _FOLLOWED_STEPS = 64, 16, 40
+_GRID, _FOLLOWED_STEPS = 128, 40
 _NEGLIGIBLE = 1e-5  # of the targets' range
 
 
@@ -39,6 +40,8 @@ class TaskMemory:
 
 def task_memory(task: str) -> TaskMemory | None:
     """That of NARMA2, a delay or a parity. None is proven for any other task."""
+    if not isinstance(task, str):
+        raise InputError(f'task must be a name, such as "narma2"; got a {type(task).__name__}')
     family, order = parse_task(task)
     if (family, order) == ("narma", 2):
         return _narma2()
@@ -51,20 +54,21 @@ def task_memory(task: str) -> TaskMemory | None:
 def _narma2() -> TaskMemory:
     """Follow means backwards over a grid of the last two targets, and read them at the top.
 
-    A later target is a polynomial with positive coefficients in that state and in the inputs, so
-    it grows with both, and so do its slopes. Rounding both up keeps every mean an upper bound.
+    A later target is a polynomial with positive coefficients in that state, so it grows with the
+    state, and so do its slopes. Rounding each state up keeps every mean an upper bound.
     """
     low, high = NARMA2_RANGE
     grid = np.linspace(low, high, _GRID)
     last, before = grid[:, None], grid[None, :]
-    drives = 0.6 * np.linspace(0, 0.5, _INPUT_BINS + 1)[1:, None, None] ** 3 + 0.1
-    following = np.searchsorted(grid, 0.4 * last * (1 + before) + drives).clip(max=_GRID - 1)
+    # chances[a, b, c] is that of going on to the target c, rounded up, after the targets a and b.
+    drives = grid - (0.4 * last * (1 + before))[..., None] - 0.1
+    chances = np.diff((2 * np.cbrt(drives / 0.6)).clip(0, 1)[..., :-1], prepend=0, append=1)
 
     def one_step_earlier(values: np.ndarray) -> np.ndarray:
-        return values[following, np.arange(_GRID)[:, None]].mean(axis=0)
+        return np.einsum("abc,ca...->ab...", chances, values, optimize=True)
 
     slope_in_last, slope_in_before, reaches = np.ones((_GRID, _GRID)), np.zeros((_GRID, _GRID)), []
-    levels = grid[_GRID // 2 :: 4]
+    levels = grid[_GRID * 3 // 8 : _GRID * 3 // 4 : 4]
     excess = (last[..., None] - levels).clip(0).repeat(_GRID, axis=1)
     for _ in range(_FOLLOWED_STEPS):
         reaches.append(float((high - low) * (slope_in_last[-1, -1] + slope_in_before[-1, -1])))

@@ -7,8 +7,9 @@ import numpy as np
 
 from .._bisection import fewest
 from .._checks import real
+from ..errors import InputError
 from ..storage import Record
-from .certificates import Certifier, three_digits
+from .certificates import Certifier, rounded_up, three_digits
 
 # Each count of two significant digits, up to a billion. The bounds hold for all of them at once,
 # so a search may stop at any.
@@ -25,6 +26,7 @@ class Guarantee(Record):
         guaranteed_shots: By the shot bound, which adds the price of shots to ``ideal_bound``.
         certified_shots: By the certificate that is taken at those shots. It is usually lower.
         estimated_shots: Where the measured risk falls to the goal. That guarantees nothing.
+        least_shot_bound: The shot bound at a billion shots.
         ideal_risk: The measured risk at infinitely many shots, which ``ideal_bound`` bounds.
         cap: A larger loss counts as this much.
         covers: What the risk is, in a sentence or two.
@@ -34,6 +36,7 @@ class Guarantee(Record):
     guaranteed_shots: int | None
     certified_shots: int | None
     estimated_shots: int | None
+    least_shot_bound: float
     ideal_bound: float
     ideal_risk: float
     delta: float
@@ -46,16 +49,16 @@ class Guarantee(Record):
         lines = [
             f"By the shot bound, {self.guaranteed_shots:,} shots guarantee {goal}."
             if self.guaranteed_shots
-            else f"By the shot bound, no number of shots guarantees {goal}: at infinitely many, "
-            f"the bound is {three_digits(self.ideal_bound)}."
-        ]
-        if self.certified_shots:
-            lines.append(f"The certificate, which is tighter, needs {self.certified_shots:,}.")
-        lines.append(
-            f"The estimate, without a guarantee, is {self.estimated_shots:,}."
+            else f"By the shot bound, no number of shots guarantees {goal}: with a billion, it "
+            f"is still {rounded_up(self.least_shot_bound)}.",
+            f"The certificate, which is tighter, needs {self.certified_shots:,} shots."
+            if self.certified_shots
+            else "The certificate reaches that goal at no number of shots. Here it must hold for "
+            "all counts at once, so it is looser than a run's own.",
+            f"The estimate, without a guarantee, is {self.estimated_shots:,} shots."
             if self.estimated_shots
-            else f"Even without shot noise, the risk is about {three_digits(self.ideal_risk)}."
-        )
+            else f"Even without shot noise, the risk is about {three_digits(self.ideal_risk)}.",
+        ]
         lines.append(
             f"The bound holds with probability {100 * (1 - self.delta):g}%, for this readout as it "
             f"is, and counts a step's loss up to {three_digits(self.cap)}. {self.covers}"
@@ -80,6 +83,11 @@ def guarantee(
         least_shots: The fewest that the readout can use.
     """
     risk, counts = real("risk", risk, 0, strict=True), [n for n in _COUNTS if n >= least_shots]
+    if risk >= certifier.cap:
+        raise InputError(
+            f"a step's loss counts only up to {certifier.cap:.3g}, so a risk of {risk:g} needs no "
+            "shots to guarantee it; ask for less"
+        )
     ideal, share = predict(None), 1 / 3  # for the ideal bound, the prices and the certificates
     ideal_losses = certifier.losses(ideal, targets)
 
@@ -104,6 +112,7 @@ def guarantee(
         guaranteed_shots=needed("guaranteed_shots"),
         certified_shots=needed("certified_shots"),
         estimated_shots=needed("estimated_shots"),
+        least_shot_bound=figures(len(counts) - 1)["guaranteed_shots"],
         ideal_bound=certifier.bound(ideal_losses, share),
         ideal_risk=float(ideal_losses.mean()),
         delta=certifier.delta,

@@ -60,6 +60,6 @@ class Bound:
 
     def __str__(self) -> str:
         if self.value is None:
-            return f"none, since this fails: {'; '.join(self.violations)}"
+            return f"none, since this hypothesis fails: {'; '.join(self.violations)}"
         verdict = f" (vacuous: a constant's risk is at most {self.trivial:.3g})" * self.vacuous
         return f"{self.value:.4g}{verdict}"

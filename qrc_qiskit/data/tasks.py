@@ -43,7 +43,7 @@ def parse_task(name: str) -> tuple[str, int]:
         least = {"narma": 2, "delay": 0}.get(match[1], 1)
         return match[1], whole(f"the order of {match[1]}", int(match[2]), least, _SETTLING)
     if plain not in ("mackeyglass", "lorenz", "henon", "channel", "ar1"):
-        raise InputError(f"unknown task {name!r}; {suggestion(name, TASKS)}")
+        raise InputError(f"unknown task {name!r:.60}; {suggestion(name, TASKS)}")
     return plain, 0
 
 

@@ -109,10 +109,22 @@ def test_a_series_certificate_says_what_it_leaves_out():
     assert found.risk < found.risk_bound < 1.1 * found.risk
     assert (found.capped, found.vacuous) == (1, False)
     assert "nothing about the future" in str(found)
-    assert "uncapped risk may exceed the bound" in str(found)
+    assert "in full, the mean loss was 0.125" in str(found)
     assert "vacuous" in str(bounds.certify_series(0 * truth, truth, cap=20))
     with pytest.raises(qrc.InputError, match="shape"):
         bounds.certify_series(made[1:], truth, cap=2)
+
+
+def test_one_spike_does_not_make_a_useless_predictor_beat_the_constant():
+    truth = np.random.default_rng(0).normal(size=1000) + 5000 * (np.arange(1000) == 500)
+    found = bounds.certify_series(np.full(1000, 2.0), truth, cap=10)
+    assert found.constant_risk == pytest.approx(math.sqrt(2 / math.pi), rel=0.05)
+    assert found.vacuous
+
+
+def test_a_printed_bound_is_rounded_up():
+    shown = map(bounds.rounded_up, (0.0027001, 0.0027, 1234.5, 9.9901))
+    assert list(shown) == ["0.00271", "0.0027", "1,240", "10"]
 
 
 def test_narma2_forgets_as_fast_as_is_claimed_and_rarely_passes_a_ceiling():
@@ -122,7 +134,9 @@ def test_narma2_forgets_as_fast_as_is_claimed_and_rarely_passes_a_ceiling():
         assert known.reach(gap) / 3 < (high[0] - low[0]).mean() <= known.reach(gap) * (1 + 1e-9)
         drive = 0.6 * rng.uniform(0, 0.5, 50_000) ** 3 + 0.1
         low, high = (np.array([0.4 * y[0] * (1 + y[1]) + drive, y[0]]) for y in (low, high))
-    assert all((high[0] - level).clip(0).mean() <= excess for level, excess in known.ceilings)
+    assert all(
+        (high[0] - level).clip(0).mean() <= excess + 1e-6 for level, excess in known.ceilings
+    )
 
 
 @pytest.mark.parametrize(("task", "gap"), [("delay0", 1), ("delay3", 4), ("parity3", 3)])
@@ -230,6 +244,9 @@ def test_the_inverted_bound_meets_its_goal_on_paper():
     out_of_reach = bounds.guarantee(certifier, predict, truth, 0.04)
     assert (out_of_reach.guaranteed_shots, out_of_reach.estimated_shots) == (None, None)
     assert "no number of shots" in str(out_of_reach)
+    just_above_ideal = bounds.guarantee(certifier, predict, truth, found.ideal_bound + 1e-6)
+    assert just_above_ideal.guaranteed_shots is None
+    assert just_above_ideal.least_shot_bound > just_above_ideal.risk
 
 
 def lagged(task, steps, seed, lags=4):

@@ -112,11 +112,12 @@ def test_two_calls_of_every_plot_share_an_axis(study, run):
 def test_plots_take_rows_of_the_table_and_refuse_a_mixture(study):
     table, ax = study.table, Figure().subplots()
     plots.plot_gap_against_steps(ax, rows := table.query("time == 2 and kind == 'rrr'"), 8)
-    np.testing.assert_allclose(ax.lines[0].get_ydata(), rows[rows.shots == 8].gap.abs())
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), rows[rows.shots == 8].gap)
     for plot, arguments, cause in (
         (plots.plot_risk_against_shots, [table], "one time and kind"),
         (plots.plot_risk_against_shots, [study.seeds], "each of them once"),
         (plots.plot_gap_against_steps, [rows, 5], "no row at 5 shots"),
+        (plots.plot_error_against_shots, ["runs/study"], "result or its table"),
         (plots.plot_sweep, [table, "scale"], "unknown swept key"),
     ):
         with pytest.raises(qrc.InputError, match=cause):

@@ -55,7 +55,7 @@ def test_a_devices_run_has_one_and_its_guarantee_names_the_simulation(ibm, qrc_c
 def test_the_guaranteed_shots_keep_their_promise(qrc_command):
     job = experiments.Job.parse({"data": {"task": "narma2", "steps": 1000}} | SMALL)
     experiments.run_job(job, "run")
-    goal = 1.2 * experiments.shots_for_risk("run", 1).ideal_risk
+    goal = 1.2 * experiments.shots_for_risk("run", 0.1).ideal_risk
     found = json.loads(qrc_command("shots", "run", "--risk", goal, "--json"))["guarantee"]
     fresh = qrc.make_task("narma2", 50_000, seed=7)
 

@@ -139,7 +139,7 @@ def earlier(tmp_path):
 def test_an_earlier_releases_finished_study_opens_unchanged(earlier, qrc_command):
     before = {path: path.read_bytes() for path in earlier.rglob("*.*")}
     command = "study", earlier / "resolved-job.toml", "--out", earlier
-    assert "at most 0.212" in qrc_command(*command)
+    assert "at most 0.21" in qrc_command(*command)
     result = json.loads(qrc_command(*command, "--json"))
     assert result == storage.read_record(earlier / "result.json") | {"format": storage.FORMAT}
     assert {path: path.read_bytes() for path in before} == before

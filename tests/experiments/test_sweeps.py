@@ -88,6 +88,17 @@ def test_a_setting_need_have_an_effect_at_one_point_only():
         job(reservoir={"alpha": 0.5}, study={"sweep": {"kind": ["ptr", "ising"]}})
 
 
+def test_a_linear_readout_has_no_degree_to_sweep():
+    found = labels({"readout": ["linear", "polynomial"], "degree": [2, 3]})
+    assert [one["degree"] for one in found] == [1, 2, 3]
+
+
+def test_a_high_degree_at_few_shots_does_not_end_a_study():
+    sizes = {"window": 3, "seeds": 1, "test_steps": 200, "train_steps": [600], "shots": [4]}
+    table = qrc.study(qubits=2, search=0, workers=1, sweep={"degree": [4, 5]}, **sizes)
+    assert table[["degree", "shots"]].to_numpy().tolist() == [[4, 4], [4, 1024], [5, 1024]]
+
+
 def test_names_and_values_in_any_spelling():
     assert labels({"readout": {"kind": ["linear"]}}) == labels({"readout": "Linear"})
     assert labels({"reservoir.time": np.array([1, 2])}) == labels({"Time": range(1, 3)})
@@ -136,6 +147,7 @@ def test_swept_shots_each_get_their_own_search(tmp_path):
     study = experiments.run_study(Job.parse(plain), tmp_path, workers=1)
     assert study.table.shots.tolist() == [8, np.inf]
     assert (tmp_path / "parts" / "setup-1.json").exists()
+    assert "its own search" in experiments.study_findings(study.result)[0]
 
 
 def test_the_interval_over_reservoirs_rests_on_their_own_means():
@@ -150,6 +162,8 @@ def test_the_interval_over_reservoirs_rests_on_their_own_means():
     (own,) = qrc.learning.capacities(reservoir, 64, window=4, backend="aer")
     assert study.seeds.memory_capacity[0] == pytest.approx(own.memory)
     assert row.memory_capacity_ci > 0
+    assert study.result.certificate.risk_bound == study.seeds.risk_bound[0]
+    assert "show their means" in " ".join(experiments.study_findings(study.result))
     with pytest.raises(qrc.InputError, match="nothing to draw"):
         job(reservoir={"couplings": np.eye(3, k=1)}, study={"reservoir_seeds": 2})
 

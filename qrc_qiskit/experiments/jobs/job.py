@@ -90,6 +90,8 @@ class Job(Recipe):
         for name, value in point.items():
             section, key = place_of(name)
             (changes.setdefault(section, {}) if section else changes)[key] = value
+        if as_word(changes.get("readout", {}).get("kind")) == "linear":
+            changes["readout"].pop("degree", None)
         swept, chosen = changes["reservoir"].keys(), self.reservoir.chosen()
         automatic = {*BY_KIND, "qubits"} - chosen if "kind" in swept else set()
         automatic |= {"qubits"} if swept & _SIZING_KEYS else set()

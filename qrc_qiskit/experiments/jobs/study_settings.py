@@ -29,7 +29,7 @@ _KEYS = {
 }
 # Two sections have a kind and a time. Alone, those words mean the physics.
 _ALIASES = {"kind": "reservoir.kind", "time": "reservoir.time", "readout": "readout.kind"}
-_UNUSED = ("budget", "rep_delay", "horizon", "interval")  # by any row of a study
+_UNUSED = ("budget", "rep_delay", "horizon", "interval", "warmup")  # by any row of a study
 
 
 def _sections_of(key: str) -> list[str]:

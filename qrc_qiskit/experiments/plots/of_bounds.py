@@ -29,9 +29,13 @@ def _measured_risk(pen: Pen, rows: pd.DataFrame) -> None:
     pen.points(rows["shots"], rows["test_risk"], margins, "measured, 95% interval", "C0")
 
 
-def _measured_gap(pen: Pen, rows: pd.DataFrame) -> None:
-    gaps = rows["gap"].abs()
-    pen.points(rows["train_steps"], gaps, rows["gap_ci"], "measured |gap|, 95% interval", "C0")
+def _with_measured_gap(pen: Pen, result: Any, shots: Any) -> pd.DataFrame:
+    """Draw the gap, which may be negative, on an axis that is linear near zero."""
+    rows = at_shots(every := own_rows(result), result, shots)
+    pen.points(rows["train_steps"], rows["gap"], rows["gap_ci"], "measured, 95% interval", "C0")
+    smallest = (every["gap"].abs() + every["gap_ci"].fillna(0)).min()
+    pen.ax.set_yscale("symlog", linthresh=10 ** math.ceil(math.log10(smallest or 1)))
+    return rows
 
 
 def plot_risk_against_shots(
@@ -83,7 +87,7 @@ def _explain_distance(ax: Axes, result: StudyResult, rows: pd.DataFrame) -> None
     lines = [
         f"At {shots} shots, the bound is {rounded(math.prod(factors.values()))} times the risk:"
     ]
-    lines[0] = "For the first reservoir:\n" * (result.reservoir_seeds > 1) + lines[0]
+    lines[0] = "For the first seed:\n" * (result.readouts > 1) + lines[0]
     lines += [
         f"\N{MULTIPLICATION SIGN} {rounded(size)}  {cause}" for cause, size in factors.items()
     ]
@@ -95,7 +99,7 @@ def _explain_distance(ax: Axes, result: StudyResult, rows: pd.DataFrame) -> None
 def plot_gap_against_steps(
     ax: Axes, result: Any, shots: Any = OWN_SHOTS, *, label: str | None = None, color: Any = None
 ) -> None:
-    """The size of the gap between risk and training risk, under what each certificate allows.
+    """The gap between risk and training risk, under what each certificate allows.
 
     A bound on the risk, less the training risk, bounds the gap from above.
 
@@ -107,15 +111,14 @@ def plot_gap_against_steps(
         label: Names these lines in the legend.
         color: One colour for them all.
     """
-    pen, rows = Pen(ax, label, color), at_shots(own_rows(result), result, shots)
-    _measured_gap(pen, rows)
+    rows = _with_measured_gap(pen := Pen(ax, label, color), result, shots)
     for name, *look in (
         *_CERTIFICATES[:2],
         ("training_bound", "p-.", "training series alone", "C6"),
     ):
         allowed = column(rows, name) - rows["train_risk"]
-        pen.line(rows["train_steps"], allowed.where(allowed > 0), *look, **_THIN)
-    pen.finish("training steps", f"gap ({loss_in_words(result)})", "xy")
+        pen.line(rows["train_steps"], allowed, *look, **_THIN)
+    pen.finish("training steps", f"gap ({loss_in_words(result)})", "x")
     pen.ticks_at(rows["train_steps"])
 
 
@@ -123,11 +126,10 @@ def plot_paper_against_steps(
     ax: Axes, result: Any, shots: Any = OWN_SHOTS, *, label: str | None = None, color: Any = None
 ) -> None:
     """The same gap under the paper's bounds. Arguments as in :func:`plot_gap_against_steps`."""
-    pen, rows = Pen(ax, label, color), at_shots(own_rows(result), result, shots)
-    _measured_gap(pen, rows)
+    rows = _with_measured_gap(pen := Pen(ax, label, color), result, shots)
     for name, *look in _PAPERS:
         pen.line(rows["train_steps"], column(rows, name), *look, **_THIN)
-    pen.finish("training steps", f"gap ({loss_in_words(result)})", "xy")
+    pen.finish("training steps", f"gap ({loss_in_words(result)})", "x")
     pen.ticks_at(rows["train_steps"])
 
 

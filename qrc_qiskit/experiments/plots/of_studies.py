@@ -44,7 +44,7 @@ def plot_error_against_shots(
     for index, (rows, name, usual, marker) in enumerate(_curves(table, varying_keys(table))):
         pen.points(rows["shots"], rows["test_nmse"], rows["test_nmse_ci"], name, usual, marker)
         finite, name = rows[np.isfinite(rows["shots"])], "predicted from a pilot" * (not index)
-        pen.line(finite["shots"], finite["predicted_nmse"], "-", name or None, usual)
+        pen.line(finite["shots"], finite["predicted_nmse"], ":", name or None, usual)
     pen.finish("shots per step", "test NMSE", "xy")
     pen.ticks_at(table["shots"])
 
@@ -94,6 +94,8 @@ def plot_sweep(
         )
     is_wide = is_numeric and 0 < _WIDE_RANGE * table[key].min() <= table[key].max()
     pen.finish(key, measure.replace("_", " ").replace("nmse", "NMSE"), "x" * bool(is_wide))
+    if table[measure].min() >= 0 > ax.get_ylim()[0]:  # an interval may pass what is possible
+        ax.set_ylim(bottom=0, auto=None)
     if not is_numeric:
         ax.margins(x=0.25)
     elif table[key].nunique() <= _WIDE_RANGE:

@@ -100,12 +100,14 @@ class Pen:
         if "y" in log:
             ax.set_yscale("log")
         ax.grid(visible=True, alpha=0.25)
-        # Measured values have error bars, and Matplotlib would list those last.
+        # Matplotlib would list measured values last, as they have error bars, and mix the calls.
+        handles, labels = ax.get_legend_handles_labels()
+        calls = [name.partition(": ")[0] if ": " in name else "" for name in labels]
         entries = sorted(
-            zip(*ax.get_legend_handles_labels(), strict=True),
-            key=lambda entry: not isinstance(entry[0], ErrorbarContainer),
+            zip(calls, handles, labels, strict=True),
+            key=lambda one: (calls.index(one[0]), not isinstance(one[1], ErrorbarContainer)),
         )
-        names = {as_text(name): handle for handle, name in entries}
+        names = {as_text(name): handle for _, handle, name in entries}
         if legend and names:
             fitting = int(_LEGEND_CHARACTERS_PER_INCH * width / (max(map(len, names)) + 6))
             ax.legend(

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from .. import plots
 from ..plots.selections import OWN_SHOTS, at_longest, at_shots, own_rows
+from ..results.findings import OWN_RESERVOIRS
 from ..results.of_study import Study, StudyResult, as_table, variant_keys, varying_keys
 from ..results.verdicts import shots_in_words
 from .charts import HALF, Chart
@@ -28,7 +29,8 @@ def _has_papers(rows: pd.DataFrame) -> bool:
 
 def _margins(result: StudyResult) -> str:
     over = "reservoirs" if result.reservoir_seeds > 1 else "seeds"
-    return f"Intervals are over {over}, and a bound is the mean of the seeds' own."
+    means = f"Intervals are over {over}, and a curve is the mean of the seeds' own bounds."
+    return " ".join([means] * (result.readouts > 1) + [OWN_RESERVOIRS] * ("shots" in result.swept))
 
 
 def _risk_against_shots(result: StudyResult) -> Chart:
@@ -37,7 +39,7 @@ def _risk_against_shots(result: StudyResult) -> Chart:
         f"Risk against shots after {result.headline.train_steps:,} training steps. Each number of "
         "shots has its own readout. The ideal bound is that readout's at infinitely many shots; "
         "adding the price of shots bounds it as it really runs, and the certificate does so "
-        "directly. Each of the three holds with probability "
+        "directly. For one readout, each bound holds with probability "
         f"{100 * (1 - result.certificate.delta):g}%. "
         f"{result.certificate.covers} {_margins(result)} "
     )
@@ -72,10 +74,14 @@ def _gap_against_steps(result: StudyResult) -> Chart:
     kinds = [plots.plot_gap_against_steps, *[plots.plot_paper_against_steps] * _has_papers(rows)]
     panels = [[partial(_in_a_row, plot, result, shown, shots) for shots in shown] for plot in kinds]
     caption = (
-        "The size of the gap between risk and training risk, and each bound on the risk less the "
-        "training risk. The bound from the training series alone is on the average of the readouts "
-        f"that were fitted as that series went by. {_margins(result)}"
+        "The gap between test risk and training risk, and each bound on the risk less the training "
+        f"risk. The axis is linear near zero. {_margins(result)}"
     )
+    if rows["training_bound"].notna().any():
+        caption += (
+            " The bound from the training series alone is on the average of the readouts that were "
+            "fitted as that series went by."
+        )
     figures = "gap", "gap_ci", "train_risk", *_CERTIFICATES, "averaged_risk", *_PAPERS
     table = _with_keys(rows[rows["shots"].isin(shown)], *figures)
     return Chart(caption, panels, table, (5 + 2 * len(shown), 3.4 * len(kinds)), "row")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ...bounds import rounded_up
 from ..plots.selections import at_longest
 from ..results.findings import variant_in_words
 from ..results.of_study import Study, variant_keys, varying_keys
@@ -43,7 +44,7 @@ def _bound(row: Any, name: str) -> tuple[str, str]:
     if math.isnan(value := row[name]):
         return "\N{EN DASH}", ""
     risk = row["averaged_risk" if name == "training_bound" else "test_risk"]
-    shown = f"{value:#.3g}" if value < 100 else f"{value:,.0f}"
+    shown = rounded_up(value)
     if name == "ideal_bound" or not risk:  # it bounds another risk than the measured one
         return shown, ""
     ratio = value / risk

@@ -6,14 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from ...bounds import COVERS_AVERAGE, COVERS_TEST_PART, three_digits
+from ...bounds import COVERS_AVERAGE, COVERS_TEST_PART, rounded_up, three_digits
 from .of_study import JobBounds, StudyResult, StudyRow, as_table, varying_keys
 from .verdicts import baseline_list, is_finite, rounded, shots_in_words
+
+OWN_RESERVOIRS = "Each number of shots has its own search for a reservoir."
 
 
 def _with_margin(row: StudyRow, name: str) -> str:
     margin = row[f"{name}_ci"]
-    return f"{row[name]:.3g}" + (f" +- {margin:.2g}" if is_finite(margin) else "")
+    return three_digits(row[name]) + (
+        f" +- {three_digits(float(f'{margin:.2g}'))}" if is_finite(margin) else ""
+    )
 
 
 def study_findings(result: dict[str, Any]) -> list[str]:
@@ -21,8 +25,8 @@ def study_findings(result: dict[str, Any]) -> list[str]:
     result = StudyResult.of(result)
     parts = (_sweep, _scores, _certificates, _gap, papers_findings)
     baselines = (
-        f"Baselines, on the job's own test part: {baseline_list(result.baselines)}. They are "
-        "not ranked here; qrc run compares them with the reservoir step by step."
+        f"Baselines, as NMSE on the job's own test part: {baseline_list(result.baselines)}. They "
+        "are not ranked here; qrc run compares them with the reservoir step by step."
     )
     return [*(line for part in parts for line in part(result)), baselines, *result.notes]
 
@@ -68,34 +72,50 @@ def _scores(result: StudyResult) -> list[str]:
             f"{own['test_nmse_most']:.3g}."
         )
     elif result.seeds > 1:
-        line += " The margins are 95% intervals over seeds, for this one reservoir."
+        line += " The margins are 95% intervals over seeds, with the reservoir held fixed."
+    if "shots" in result.swept:
+        line += f" {OWN_RESERVOIRS}"
     misses = [
-        abs(row.predicted_nmse / row.test_nmse - 1)
+        max(row.predicted_nmse / row.test_nmse, row.test_nmse / row.predicted_nmse)
         for row in longest
-        if row.shots and is_finite(row.predicted_nmse) and row.predicted_nmse > 0
+        if row.shots
+        and is_finite(row.predicted_nmse)
+        and min(row.predicted_nmse, row.test_nmse) > 0
     ]
     if not misses:
         return [line]
-    return [line, f"Pilots predicted the finite-shot errors to within {max(misses):.0%}."]
+    if (worst := max(misses)) >= 2:
+        return [
+            line,
+            f"Pilots missed the finite-shot errors by a factor of up to {rounded(worst)}.",
+        ]
+    return [line, f"Pilots predicted the finite-shot errors to within {worst - 1:.0%}."]
 
 
 def _certificates(result: StudyResult) -> list[str]:
     own, certificate = result.headline, result.certificate
     if own.risk_bound is None:  # an earlier release's study has its certificate alone
         return [f"Certificate: {certificate}"] * (certificate.risk_bound is not None)
-    lines = [f"Certificate at {shots_in_words(result.shots)}: {certificate}"]
+    is_mean = result.readouts > 1
+    subject = "The first seed's certificate" if is_mean else "Certificate"
+    lines = [f"{subject} at {shots_in_words(result.shots)}: {certificate}"]
+    if is_mean:
+        lines.append(
+            f"Each of the {result.readouts} readouts has bounds of its own, and rows and figures "
+            f"show their means. That of the certificates is {rounded_up(own.risk_bound)}."
+        )
+    mean = " on average" * is_mean
     if own.shots and own.ideal_bound and own.shot_bound and is_finite(own.shot_bound):
         lines.append(
-            "The ideal bound says that the same readout's risk is at most "
-            f"{three_digits(own.ideal_bound)} at infinitely many shots. The shot bound adds the "
-            "price of shots, and so covers what the certificate does: "
-            f"{three_digits(own.shot_bound)}."
+            "The ideal bound covers the same readout's risk at infinitely many shots, and is "
+            f"{rounded_up(own.ideal_bound)}{mean}. The shot bound adds the price of shots, so it "
+            f"covers what the certificate does, and is {rounded_up(own.shot_bound)}."
         )
     if own.training_bound and is_finite(own.training_bound):
-        vacuous = " That is vacuous." * (own.training_bound >= own["constant_risk"])
+        vacuous = ", which is vacuous" * (own.training_bound >= own["constant_risk"])
         lines.append(
-            f"From the training series alone, the risk is at most {own.training_bound:.3g}; "
-            f"{own['averaged_risk']:.3g} was measured.{vacuous} {COVERS_AVERAGE}"
+            f"The bound from the training series alone is {rounded_up(own.training_bound)}{mean}"
+            f"{vacuous}; {three_digits(own['averaged_risk'])} was measured. {COVERS_AVERAGE}"
         )
     elif certificate.covers == COVERS_TEST_PART:
         lines.append(
@@ -112,7 +132,7 @@ def _gap(result: StudyResult) -> list[str]:
         for row in own[:: max(1, len(own) - 1)]
     )
     return [
-        f"At {shots_in_words(result.shots)}, true risk less training risk ({result.loss} loss) is "
+        f"At {shots_in_words(result.shots)}, test risk less training risk ({result.loss} loss) is "
         f"{gaps}."
     ]
 
@@ -120,7 +140,7 @@ def _gap(result: StudyResult) -> list[str]:
 def papers_findings(result: StudyResult) -> list[str]:
     """The paper's bounds at a study's headline, how far above the risk they lie, and why."""
     summary, factors = result.bounds["summary"], result.bounds.get("factors")
-    subject = "For the first reservoir, the" if result.reservoir_seeds > 1 else "The"
+    subject = "For the first seed, the" if result.readouts > 1 else "The"
     lines = [f"{subject} paper's bound on that gap, corrected, is {summary['ideal']}."]
     if summary["with_shots"] != summary["ideal"]:
         lines[0] += f" With shots, window and Trotter error it is {summary['with_shots']}."

@@ -65,6 +65,7 @@ class StudyResult(Record):
     baselines: dict[str, float]
     rows: list[StudyRow]
     variant: dict[str, Any] | None = None
+    swept: Sequence[str] = ()
     certificate: Certificate
     bounds: dict[str, Any]
     eigentasks: dict[str, Any]
@@ -83,6 +84,11 @@ class StudyResult(Record):
         """The rows of the leading ``variant``, which the summary and the diagnostics describe."""
         leading = self.variant or self.rows[0].variant
         return [row for row in self.rows if row.variant == leading]
+
+    @property
+    def readouts(self) -> int:
+        """How many a row is the mean of."""
+        return self.seeds * self.reservoir_seeds
 
     @property
     def headline(self) -> StudyRow:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...errors import InputError
@@ -44,9 +45,14 @@ def study(
         InputError: For an unknown key, a bad value, or a setting without effect.
         LimitError: For work of over an hour outside ``allow_long_work``.
     """
+    if isinstance(reservoir, str) or not isinstance(task, str | None):
+        raise InputError(
+            'give a reservoir object, and then a task\'s name, such as task="narma2". For your own '
+            "series, give file and column"
+        )
     sections: dict[str, Any] = {"data": {}, "reservoir": {}}
     for name, value in settings.items():
-        if name in StudySettings.model_fields and name != "qubits":
+        if name in StudySettings.model_fields and not (name == "qubits" and np.isscalar(value)):
             section, key = "study", name
         else:
             section, key = place_of(_SPELLINGS.get(name, name))

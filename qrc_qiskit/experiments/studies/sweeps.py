@@ -18,7 +18,7 @@ from ...reservoirs import Reservoir
 from ..jobs.job import Job
 from ..jobs.setups import Setup
 from ..jobs.sources import Source
-from ..results.of_study import Study, StudyResult, StudyRow, as_table
+from ..results.of_study import Study, StudyResult, as_table
 from ..runs.scores import baseline_scores
 from .agenda import Agenda
 from .averages import MEASURES, Rows, averaged, notes_on
@@ -132,15 +132,10 @@ def _measured(
     return by_reservoir, done
 
 
-def _mean_certificate(first: dict[str, Any], headline: StudyRow) -> Certificate:
-    """The first seed's certificate, with the figures of all the seeds."""
-    means = {name: headline[name] for name in ("risk_bound", "constant_risk", "cap")}
-    capped = math.ceil(headline["capped_share"] * first["steps"])
-    return Certificate.of(first | means | {"risk": headline.test_risk, "capped": capped})
-
-
 def _notes(agenda: Agenda, done: Results) -> list[str]:
     notes = [note for source in agenda.sources for note in source.notes] + _skipped(agenda.jobs)
+    if any(job.data.file for job in agenda.jobs):
+        notes.append("A file is the same for every seed, so no margin takes in the data's spread.")
     if why := done[f"trial-{agenda.leading}-0"].get("unpredicted"):
         notes.append(f"No prediction: {why}.")
     notes += [
@@ -164,7 +159,8 @@ def _summed_up(agenda: Agenda, main: Setup, by_reservoir: list[Rows], done: Resu
         baselines=done["baselines"],
         rows=rows,
         variant=headline.variant,
-        certificate=_mean_certificate(first["certificate"], headline),
+        swept=list(job.study.sweep),
+        certificate=Certificate.of(first["certificate"]),
         bounds=done[f"bounds-{agenda.leading}"]["account"],
         eigentasks={name: first.get(name) for name in ("eigentasks", "resolved")},
         diagnostics=done["diagnostics"],

@@ -161,8 +161,9 @@ def trial(
     made = examples.predict(pilot[0].readout, pilot[0].features, examples.test)
     certificate = examples.certifier_for(pilot[0], job).certificate(made, test_truth)
     found: dict[str, Any] = {"rows": rows, "certificate": certificate}
+    constant = bounds.constant_risk(test_truth, loss_of(job))  # without a cap, as test_risk is
     for row in rows:
-        row["constant_risk"] = certificate.constant_risk
+        row["constant_risk"] = constant
     if job.execution.shots is None:
         return found
     try:

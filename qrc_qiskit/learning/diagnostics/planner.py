@@ -237,7 +237,9 @@ class ShotPlanner:
         count = self._quantum
         gram = np.atleast_2d(np.cov(self._features[:, :count], rowvar=False, bias=True))
         signal = self._noise.signal(gram, self.steps, cautious=False)
-        total = signal + self._noise.covariance(shots, count)
+        # Far from the pilot's own shots, the estimate of a variance can come out negative.
+        variances, directions = np.linalg.eigh(self._noise.covariance(shots, count))
+        total = signal + (directions * variances.clip(0)) @ directions.T
         shares = eigh(signal, total + 1e-12 * total.trace() * np.eye(count), eigvals_only=True)
         return (shares / (1 - shares)).clip(0)[::-1]
 
