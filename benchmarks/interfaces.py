@@ -22,6 +22,8 @@ COMMANDS = [
     "--help",
     "run {jobs}/narma2.toml --out a",
     "run {jobs}/narma2.toml --out b --backend fake_boston",
+    "shots a --risk 0.003",
+    "shots b --risk 0.003",
     "run {jobs}/circuit.toml --out i",
     "run {jobs}/circuit.toml --out j --backend fake_boston",
     "plan {jobs}/narma2.toml",

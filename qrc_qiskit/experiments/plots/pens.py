@@ -113,8 +113,8 @@ class Pen:
             ax.legend(
                 names.values(),
                 names.keys(),
-                loc="lower left",
-                bbox_to_anchor=(0, 1.01),
+                loc="lower right",  # a large axis shows its power of ten on the left
+                bbox_to_anchor=(1, 1.01),
                 ncols=max(1, fitting),
                 borderaxespad=0,
                 columnspacing=1,
