@@ -57,7 +57,6 @@ lazy from .series.closed_loop import runaway_notes as runaway_notes
 lazy from .series.dataset import Dataset as Dataset
 lazy from .series.framing import FRAMINGS as FRAMINGS
 lazy from .series.framing import Framing as Framing
-lazy from .series.framing import memory_of as memory_of
 lazy from .series.gaps import bridged as bridged
 lazy from .series.naive import NaiveRule as NaiveRule
 lazy from .series.naive import naive_rules as naive_rules

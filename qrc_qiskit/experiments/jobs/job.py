@@ -133,6 +133,12 @@ class Job(Recipe):
         values["study"]["shots"] = [shots or "exact" for shots in self.study.shots]
         return values
 
+    @property
+    def term_orders(self) -> list[list[str]]:
+        """Each operator's terms, in the product formula's order, which a hash of tables ignores."""
+        operators = [self.reservoir.hamiltonian, *(self.reservoir.drives or [])]
+        return [list(terms) for terms in operators if terms]
+
     def to_toml(self) -> str:
         """The resolved job."""
         return tomli_w.dumps(self.to_plain())

@@ -54,9 +54,7 @@ def _settings_hash(job: Job, kind: str) -> str:
     plain["execution"].pop("budget", None)
     if kind != "study":
         del plain["study"]
-    # A hash ignores the order of a table's keys, but that of the terms is the product formula's.
-    operators = filter(None, [job.reservoir.hamiltonian, *(job.reservoir.drives or [])])
-    return storage.fingerprint(kind, plain, *map(list, operators))
+    return storage.fingerprint(kind, plain, *job.term_orders)
 
 
 def data_hash(source: Source) -> str:

@@ -10,11 +10,17 @@ from matplotlib.axes import Axes
 from .. import plots
 from ..plots.selections import OWN_SHOTS, at_longest, at_shots, own_rows
 from ..results.findings import OWN_RESERVOIRS
-from ..results.of_study import Study, StudyResult, as_table, variant_keys, varying_keys
+from ..results.of_study import (
+    PAPER_COLUMNS,
+    Study,
+    StudyResult,
+    as_table,
+    variant_keys,
+    varying_keys,
+)
 from ..results.verdicts import shots_in_words
 from .charts import HALF, Chart
 
-_PAPERS = ["paper_bound", "paper_gap", "paper_ideal_gap", "printed_gap"]
 _CERTIFICATES = ["risk_bound", "ideal_bound", "shot_bound", "training_bound"]
 _MOST_CURVES = 12  # a legend of more would crowd out its plot
 
@@ -24,7 +30,7 @@ def _with_keys(table: pd.DataFrame, *figures: str) -> pd.DataFrame:
 
 
 def _has_papers(rows: pd.DataFrame) -> bool:
-    return bool(rows[_PAPERS].notna().any(axis=None))
+    return bool(rows[PAPER_COLUMNS].notna().any(axis=None))
 
 
 def _margins(result: StudyResult) -> str:
@@ -49,7 +55,14 @@ def _risk_against_shots(result: StudyResult) -> Chart:
         caption += "On the right are the paper's bounds, added to the training risk. "
     if rows["paper_bound"].isna().all():
         caption += f"The paper's bound with shots is {result.bounds['summary']['with_shots']}."
-    figures = "test_risk", "test_risk_ci", *_CERTIFICATES, "constant_risk", "train_risk", *_PAPERS
+    figures = (
+        "test_risk",
+        "test_risk_ci",
+        *_CERTIFICATES,
+        "constant_risk",
+        "train_risk",
+        *PAPER_COLUMNS,
+    )
     return Chart(caption, [panels], _with_keys(rows, *figures), (11 if panels[1:] else 8, 4.6))
 
 
@@ -82,7 +95,7 @@ def _gap_against_steps(result: StudyResult) -> Chart:
             " The bound from the training series alone is on the average of the readouts that were "
             "fitted as that series went by."
         )
-    figures = "gap", "gap_ci", "train_risk", *_CERTIFICATES, "averaged_risk", *_PAPERS
+    figures = "gap", "gap_ci", "train_risk", *_CERTIFICATES, "averaged_risk", *PAPER_COLUMNS
     table = _with_keys(rows[rows["shots"].isin(shown)], *figures)
     return Chart(caption, panels, table, (5 + 2 * len(shown), 3.4 * len(kinds)), "row")
 

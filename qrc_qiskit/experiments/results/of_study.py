@@ -12,6 +12,8 @@ from ...bounds import Certificate
 from ...storage import Record
 from ..jobs.setups import Setup
 
+PAPER_COLUMNS = ["paper_bound", "paper_gap", "paper_ideal_gap", "printed_gap"]
+
 
 class StudyRow(Record):
     """The means over seeds at one point of a sweep. The key ``NAME_ci`` has each one's margin.

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ..results.of_study import StudyRow, variant_keys, varying_keys
+from ...learning import standard_error
+from ..results.of_study import PAPER_COLUMNS, StudyRow, variant_keys, varying_keys
 from .diagnostics import CAPACITY_COLUMNS
 
 Rows = list[dict[str, Any]]
@@ -16,10 +17,9 @@ _SCORES = (
     *("test_nmse", "predicted_nmse", "predicted_low", "predicted_high"),
     *("train_nmse", "train_risk", "test_risk", "gap"),
 )
-_PAPERS = ("paper_bound", "paper_gap", "paper_ideal_gap", "printed_gap")
 _BOUNDS = (
     *("risk_bound", "ideal_bound", "shot_bound", "training_bound", "averaged_risk"),
-    *_PAPERS,
+    *PAPER_COLUMNS,
     *("constant_risk", "cap", "capped_share"),
 )
 MEASURES = (*_SCORES, *_BOUNDS)
@@ -29,7 +29,7 @@ def _margin(independent: np.ndarray) -> float:
     """Half the width of the 95% interval of their mean."""
     if (count := len(independent)) < 2:
         return math.nan
-    return float(stdtrit(count - 1, 0.975) * independent.std(ddof=1) / math.sqrt(count))
+    return float(stdtrit(count - 1, 0.975) * standard_error(independent, count))
 
 
 def averaged(labels: dict[str, Any], by_reservoir: Sequence[Rows], seeds: int) -> list[StudyRow]:
@@ -50,7 +50,7 @@ def averaged(labels: dict[str, Any], by_reservoir: Sequence[Rows], seeds: int) -
         row = labels | {name: first[place][name] for name in ("shots", "train_steps")}
         for name, values in figures.items():
             own = values[:, place::size]
-            held = own[~np.isnan(own)] if name in _PAPERS else own
+            held = own[~np.isnan(own)] if name in PAPER_COLUMNS else own
             row[name] = float(held.mean()) if held.size else math.nan
             if name not in _BOUNDS:
                 is_by_seed = draws == 1 and name in _SCORES

@@ -124,9 +124,7 @@ def variants_of(job: Job) -> list[Variant]:
 def identity(job: Job, **sections: Any) -> str:
     """A hash of a job's settings, with these in place of some of its sections."""
     plain = job.changed(execution={"backend": outline_backend(job.execution.backend).name})
-    # A hash ignores the order of a table's keys, but that of the terms is the product formula's.
-    operators = filter(None, [job.reservoir.hamiltonian, *(job.reservoir.drives or [])])
-    return storage.fingerprint(plain.to_plain() | sections, *map(list, operators))
+    return storage.fingerprint(plain.to_plain() | sections, *job.term_orders)
 
 
 def choice_of(job: Job) -> str:
