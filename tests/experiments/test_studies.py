@@ -143,6 +143,7 @@ def test_an_earlier_releases_finished_study_opens_unchanged(earlier, qrc_command
     result = json.loads(qrc_command(*command, "--json"))
     assert result == storage.read_record(earlier / "result.json") | {"format": storage.FORMAT}
     assert {path: path.read_bytes() for path in before} == before
+    assert "mean huber loss" in " ".join(experiments.study_findings(result | {"loss": "huber"}))
     for name in ("error_against_shots", "gap_against_steps", "risk_against_shots"):
         getattr(experiments.plots, f"plot_{name}")(ax := Figure().subplots(), result)
         assert ax.containers

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...bounds import COVERS_AVERAGE, COVERS_TEST_PART, rounded_up, three_digits
+from ...bounds import COVERS_AVERAGE, COVERS_TEST_PART, Certificate, rounded_up, three_digits
 from .of_study import JobBounds, StudyResult, StudyRow, as_table, varying_keys
 from .verdicts import baseline_list, is_finite, rounded, shots_in_words
 
@@ -95,6 +95,7 @@ def _scores(result: StudyResult) -> list[str]:
 def _certificates(result: StudyResult) -> list[str]:
     own, certificate = result.headline, result.certificate
     if own.risk_bound is None:  # an earlier release's study has its certificate alone
+        certificate = Certificate.of(certificate | {"loss": result.loss})
         return [f"Certificate: {certificate}"] * (certificate.risk_bound is not None)
     is_mean = result.readouts > 1
     subject = "The first seed's certificate" if is_mean else "Certificate"
